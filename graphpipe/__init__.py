@@ -1,0 +1,1 @@
+"""graphpipe builds decoding graphs for speech recognition."""

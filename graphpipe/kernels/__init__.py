@@ -1,0 +1,1 @@
+"""The Numba decorators, and the building blocks that kernels of several stages share."""

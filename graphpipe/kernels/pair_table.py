@@ -1,0 +1,72 @@
+"""A hash table that numbers pairs of 32-bit integers in the order in which they first appear."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphpipe.types.arrays import Ints
+
+from .jit import kernel, subkernel
+
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+
+
+class PairTable(NamedTuple):
+    """Pair `n` is `pairs[n]`, for n below `size[0]`. A kernel must not add more than there is room for."""
+
+    slots: Ints  # a pair's number plus one, or 0 where free
+    pairs: Ints
+    size: Ints
+
+    @staticmethod
+    def empty(room: int) -> "PairTable":
+        slots = np.zeros(1 << (2 * room).bit_length(), np.int32)
+        return PairTable(slots, np.empty((len(slots) // 2, 2), np.int32), np.zeros(1, np.int64))
+
+    def with_room(self, extra: int) -> "PairTable":
+        """This table, or a larger copy of it, with room for `extra` more pairs."""
+        if self.size[0] + extra <= len(self.pairs):
+            return self
+        larger = PairTable.empty(int(self.size[0] + extra))
+        _add_pairs(larger, self.filled())
+        return larger
+
+    def filled(self) -> Ints:
+        return self.pairs[: self.size[0]]
+
+
+@subkernel
+def _slot_of(table: PairTable, first: int, second: int) -> int:
+    mask = len(table.slots) - 1
+    mixed = (np.uint64(first) * _GOLDEN_RATIO + np.uint64(second)) * _GOLDEN_RATIO
+    slot = np.int64(mixed >> np.uint64(32)) & mask
+    while table.slots[slot]:
+        number = table.slots[slot] - 1
+        if table.pairs[number, 0] == first and table.pairs[number, 1] == second:
+            break
+        slot = (slot + 1) & mask
+    return int(slot)
+
+
+@subkernel
+def find_pair(table: PairTable, first: int, second: int) -> int:
+    """The pair's number, or -1."""
+    return table.slots[_slot_of(table, first, second)] - 1
+
+
+@subkernel
+def number_pair(table: PairTable, first: int, second: int) -> int:
+    """The pair's number. A new pair is added."""
+    slot = _slot_of(table, first, second)
+    if not table.slots[slot]:
+        table.pairs[table.size[0], 0] = first
+        table.pairs[table.size[0], 1] = second
+        table.size[0] += 1
+        table.slots[slot] = table.size[0]
+    return table.slots[slot] - 1
+
+
+@kernel
+def _add_pairs(table: PairTable, pairs: Ints) -> None:
+    for index in range(len(pairs)):
+        number_pair(table, pairs[index, 0], pairs[index, 1])

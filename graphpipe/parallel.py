@@ -1,0 +1,68 @@
+"""Threads for kernels. Work is cut by size, never by thread count, so results are the same on any machine."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Small enough that a block's arrays stay in the CPU's cache, large enough to hide the call from Python.
+BLOCK_SIZE = 1 << 16
+# Past this, the one thread that takes the results in order cannot keep up.
+MAX_DEFAULT_THREADS = 16
+
+_threads: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count() -> int:
+    return _threads.get() or min(available_cores(), MAX_DEFAULT_THREADS)
+
+
+@contextmanager
+def limit_threads(count: int | None) -> Iterator[None]:
+    token = _threads.set(count)
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, on threads. It runs only a few items ahead of its reader, so memory stays bounded."""
+    threads = thread_count()
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def for_each_span(kernel: Callable[..., object], spans: Iterable[tuple[int, int]], *arguments: Any) -> None:
+    """Call `kernel(begin, end, *arguments)` for each span, on threads."""
+    deque(ordered_map(lambda span: kernel(*span, *arguments), spans), maxlen=0)
+
+
+def even_spans(begin: int, end: int) -> list[tuple[int, int]]:
+    return list(pairwise([*range(begin, end, BLOCK_SIZE), end]))
+
+
+def row_spans(offsets: NDArray[np.integer[Any]]) -> list[tuple[int, int]]:
+    """Cut the rows of an offset table into spans of about BLOCK_SIZE items each."""
+    marks = np.arange(int(offsets[0]) + BLOCK_SIZE, int(offsets[-1]), BLOCK_SIZE, dtype=offsets.dtype)
+    return list(pairwise(sorted({0, *np.searchsorted(offsets, marks).tolist(), len(offsets) - 1})))

@@ -1,0 +1,1 @@
+"""The array types that stages hand to each other."""

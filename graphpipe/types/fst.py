@@ -1,0 +1,98 @@
+"""The one graph type: a weighted transducer in flat arrays."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graphpipe.parallel import row_spans
+
+from .arrays import Floats, GrowingArray, Ints, Records, offsets_of, row_of_items
+from .artifact import artifact
+from .symbols import Symbols
+
+EPSILON = 0
+NOT_FINAL = np.float32(np.inf)
+# OpenFst's own layout, so that arcs go to and from its files as they are.
+ARC = np.dtype((np.record, [("ilabel", "<i4"), ("olabel", "<i4"), ("cost", "<f4"), ("target", "<i4")]))
+
+
+def make_arcs(ilabel: ArrayLike, olabel: ArrayLike, cost: ArrayLike, target: ArrayLike) -> Records:
+    """Arcs from their columns, which are broadcast against each other."""
+    arcs = np.empty(np.broadcast(ilabel, olabel, cost, target).shape, ARC)
+    arcs["ilabel"], arcs["olabel"], arcs["cost"], arcs["target"] = ilabel, olabel, cost, target
+    return arcs.ravel()
+
+
+@artifact
+class Fst(NamedTuple):
+    """State 0 is the start. Costs are -ln p, in the tropical semiring. Kernels take it as it is."""
+
+    offsets: Ints  # int64: state s has the arcs offsets[s]:offsets[s + 1]
+    arcs: Records
+    finals: Floats  # float32: NOT_FINAL where the state is not final
+
+    @staticmethod
+    def from_arcs(sources: ArrayLike, arcs: Records, finals: ArrayLike) -> "Fst":
+        """Group arcs by their source. The arcs of one state keep their order."""
+        sources, finals = np.asarray(sources, np.int64), np.array(finals, np.float32)
+        offsets = offsets_of(np.bincount(sources, minlength=len(finals)))
+        return Fst(offsets, arcs.take(np.argsort(sources, kind="stable")), finals)
+
+    @property
+    def num_states(self) -> int:
+        return len(self.finals)
+
+    @property
+    def num_arcs(self) -> int:
+        return len(self.arcs)
+
+    def sources(self) -> Ints:
+        return row_of_items(self.offsets)
+
+    def arcs_of(self, state: int) -> Records:
+        return self.arcs[self.offsets[state] : self.offsets[state + 1]]
+
+    def sorted_by(self, field: str) -> "Fst":
+        """A copy with each state's arcs in the order of `ilabel` or `olabel`."""
+        keys = self.sources().astype(np.int64) << 32 | self.arcs[field]
+        return self._replace(arcs=self.arcs.take(np.argsort(keys, kind="stable")))
+
+    def stream(self) -> "FstStream":
+        def blocks() -> Iterator[Fst]:
+            for begin, end in row_spans(self.offsets):
+                offsets = self.offsets[begin : end + 1]
+                yield Fst(offsets - offsets[0], self.arcs[offsets[0] : offsets[-1]], self.finals[begin:end])
+
+        return FstStream(self.num_states, blocks)
+
+
+@dataclass(frozen=True)
+class FstStream:
+    """A graph that is made as it is read, and so need not fit in memory.
+
+    Each block is an Fst of the next few states, whose arcs keep the targets of the whole graph.
+    """
+
+    num_states: int
+    blocks: Callable[[], Iterator[Fst]]
+
+    def collect(self) -> Fst:
+        offsets, arcs, finals = GrowingArray(np.int64), GrowingArray(ARC), GrowingArray(np.float32)
+        for block in self.blocks():
+            offsets.append(block.offsets[:-1] + len(arcs))
+            arcs.append(block.arcs)
+            finals.append(block.finals)
+        offsets.append(np.array([len(arcs)]))
+        return Fst(offsets.finish(), arcs.finish(), finals.finish())
+
+
+@artifact
+@dataclass(frozen=True)
+class WordGraph:
+    """A graph over words together with the names of its labels. Label 0 is epsilon."""
+
+    fst: Fst
+    words: Symbols

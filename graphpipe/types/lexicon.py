@@ -1,0 +1,77 @@
+"""Words and their spellings in tokens."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Flags, Floats, Ints, gather_rows, offsets_of
+from .artifact import artifact
+from .symbols import Symbols
+
+
+@artifact
+class Spellings(NamedTuple):
+    """Spelling i writes `word[i]` as `labels[offsets[i]:offsets[i + 1]]`.
+
+    A word may have several spellings, in any order. None is empty, and none holds the blank.
+    """
+
+    word: Ints  # int32
+    offsets: Ints  # int64
+    labels: Ints  # int32: token labels, that is column + 1
+    cost: Floats  # float32: -ln of the pronunciation's probability
+
+    @staticmethod
+    def of(
+        words: Iterable[int], spellings: Sequence[Sequence[int]], costs: Sequence[float] | None = None
+    ) -> "Spellings":
+        return Spellings(
+            np.fromiter(words, np.int32),
+            offsets_of(np.fromiter(map(len, spellings), np.int64)),
+            np.fromiter(chain.from_iterable(spellings), np.int32),
+            np.zeros(len(spellings), np.float32) if costs is None else np.array(costs, np.float32),
+        )
+
+    def labels_of(self, spelling: int) -> Ints:
+        return self.labels[self.offsets[spelling] : self.offsets[spelling + 1]]
+
+    def take(self, rows: Ints) -> "Spellings":
+        offsets, items = gather_rows(self.offsets, rows)
+        return Spellings(self.word[rows], offsets, self.labels[items], self.cost[rows])
+
+    def followed_by(self, more: "Spellings") -> "Spellings":
+        return Spellings(
+            np.concatenate([self.word, more.word]),
+            np.concatenate([self.offsets, more.offsets[1:] + self.offsets[-1]]),
+            np.concatenate([self.labels, more.labels]),
+            np.concatenate([self.cost, more.cost]),
+        )
+
+    def covers(self, num_words: int) -> Flags:
+        """For each word, whether it has a spelling."""
+        return np.bincount(self.word, minlength=num_words) > 0
+
+
+@artifact
+@dataclass(frozen=True)
+class Lexicon:
+    """The graph's vocabulary. A word's id is its label in G and in every later graph.
+
+    Word 0 is `<eps>`; `#0`, `<s>` and `</s>` are not listed. Tags and output-only words have no spelling.
+    """
+
+    words: Symbols
+    spellings: Spellings
+
+    def extended(self, names: Sequence[str], spellings: Spellings) -> "Lexicon":
+        """Add words, whose `spellings` number them by their place in `names`.
+
+        Old words keep their ids, and their spellings if they have any.
+        """
+        words = self.words.extended(names)
+        added = spellings._replace(word=words.lookup(names)[spellings.word])
+        is_new = ~self.spellings.covers(len(words))[added.word]
+        return Lexicon(words, self.spellings.followed_by(added.take(np.flatnonzero(is_new))))

@@ -1,0 +1,43 @@
+"""Names for labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Ints
+from .artifact import artifact
+
+EPSILON_NAME = "<eps>"
+BACKOFF_NAME = "#0"
+SENTENCE_START = "<s>"
+SENTENCE_END = "</s>"
+MISSING = -1
+
+
+@artifact
+@dataclass(frozen=True)
+class Symbols:
+    """Distinct names. A name's id is its place."""
+
+    names: tuple[str, ...]
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.ids
+
+    def lookup(self, names: Iterable[str]) -> Ints:
+        """Each name's id, or MISSING."""
+        ids = self.ids
+        return np.array([ids.get(name, MISSING) for name in names], np.int32)
+
+    def extended(self, names: Iterable[str]) -> "Symbols":
+        """These symbols, and after them those of `names` that are new."""
+        return Symbols(tuple(dict.fromkeys((*self.names, *names))))

@@ -1,0 +1,1 @@
+"""The stage plugins: one package for each step of the pipeline."""

@@ -1,0 +1,3 @@
+"""Decoding and tuning."""
+
+STAGES = ()

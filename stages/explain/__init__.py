@@ -1,0 +1,3 @@
+"""Why a sentence costs what it does."""
+
+STAGES = ()

@@ -1,0 +1,3 @@
+"""The folder that a decoder loads."""
+
+STAGES = ()

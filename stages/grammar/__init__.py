@@ -1,0 +1,3 @@
+"""G, the graph over words."""
+
+STAGES = ()

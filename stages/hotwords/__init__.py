@@ -1,0 +1,3 @@
+"""Phrases that are favoured anywhere."""
+
+STAGES = ()

@@ -1,0 +1,3 @@
+"""Spellings for the words of the graph."""
+
+STAGES = ()

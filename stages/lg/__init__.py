@@ -1,0 +1,3 @@
+"""LG: G with its words spelled in tokens."""
+
+STAGES = ()

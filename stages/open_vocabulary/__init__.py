@@ -1,0 +1,3 @@
+"""A path through G that spells unknown words."""
+
+STAGES = ()

@@ -1,0 +1,3 @@
+"""Drawings and the HTML report."""
+
+STAGES = ()

@@ -1,0 +1,3 @@
+"""Slot grammars, spliced into G."""
+
+STAGES = ()

@@ -1,0 +1,3 @@
+"""TLG: LG with blanks and repeats."""
+
+STAGES = ()
