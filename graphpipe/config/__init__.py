@@ -1,0 +1,1 @@
+"""From a user's config to validated stages, and back to a saved config."""

@@ -1,0 +1,34 @@
+"""The config that is saved with a result, and that runs it again."""
+
+import re
+from collections.abc import Container, Mapping
+from typing import Any
+
+from omegaconf import OmegaConf
+
+PRIMARY_CONFIG = "graphpipe"
+
+
+def config_name_beside(files: Container[str]) -> str:
+    """Where a decoder owns the usual name, ours gives way."""
+    return "graphpipe_config.yaml" if "config.yaml" in files else "config.yaml"
+
+
+def saved_config_text(values: Mapping[str, Any]) -> str:
+    nested: dict[str, Any] = {"defaults": [PRIMARY_CONFIG, "_self_"]}
+    for key, value in values.items():
+        *groups, name = key.split(".")
+        section = nested
+        for group in groups:
+            section = section.setdefault(group, {})
+        section[name] = _literal(value)
+    return OmegaConf.to_yaml(nested)
+
+
+def _literal(value: Any) -> Any:
+    """Escape `${`, so that a path or a word is not read back as an interpolation."""
+    if isinstance(value, dict):
+        return {key: _literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_literal(item) for item in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value

@@ -1,0 +1,141 @@
+"""Turns artifacts into JSON plus raw files, and back. Nothing is pickled, so an entry cannot run code."""
+
+import dataclasses
+import hashlib
+import io
+import mmap
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+import xxhash
+from numpy.lib.format import dtype_to_descr
+
+from graphpipe.types.artifact import ARTIFACT_CLASSES, artifact_name
+
+from .inputs import file_digest
+from .results import NewFile, StoredFile
+
+_SCALARS = frozenset({str, int, float, bool, type(None)})
+
+
+class DamagedEntry(Exception):
+    """A cache entry is not as it was written."""
+
+
+class Encoder:
+    """Writes the arrays and files inside values to a folder, and describes the rest as JSON."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.count = 0
+
+    def encode(self, value: Any) -> Any:
+        if type(value) in _SCALARS:
+            return value
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, np.ndarray):
+            content = self._write_bytes(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+            return {"array": content, "dtype": dtype_to_descr(value.dtype), "shape": value.shape}
+        if isinstance(value, bytes):
+            return {"bytes": self._write_bytes(value)}
+        if isinstance(value, NewFile):
+            return {"file": self._write_file(value)}
+        if artifact_name(type(value)) in ARTIFACT_CLASSES:
+            names = getattr(value, "_fields", None) or [field.name for field in dataclasses.fields(value)]
+            fields = {name: self.encode(getattr(value, name)) for name in names}
+            return {"class": artifact_name(type(value)), "fields": fields}
+        if type(value) is dict:
+            return {"keys": self.encode(list(value)), "values": self.encode(list(value.values()))}
+        if type(value) in (list, tuple):
+            # Word lists are long, and need no visit to each item.
+            flat = _SCALARS.issuperset(map(type, value))
+            items = value if flat else [self.encode(item) for item in value]
+            return {"items": items, "tuple": type(value) is tuple, "flat": flat}
+        raise TypeError(f"A stage gave a {type(value).__name__}: mark the class with @artifact.")
+
+    def _next_path(self) -> Path:
+        self.count += 1
+        return self.folder / f"{self.count}.bin"
+
+    def _write_bytes(self, content: bytes | memoryview) -> dict[str, Any]:
+        path = self._next_path()
+        path.write_bytes(content)
+        return {"name": path.name, "digest": xxhash.xxh3_128_hexdigest(content)}
+
+    def _write_file(self, file: NewFile) -> dict[str, Any]:
+        path = self._next_path()
+        with path.open("wb") as raw:
+            sink = _HashingWriter(raw)
+            file.write(cast(BinaryIO, sink))
+        return {"name": path.name, "digest": sink.digest.hexdigest(), "sha256": sink.sha256.hexdigest()}
+
+
+class _HashingWriter(io.RawIOBase):
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+        self.digest = xxhash.xxh3_128()
+        self.sha256 = hashlib.sha256()
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self.file.tell()
+
+    def write(self, content: Any) -> int:
+        self.digest.update(content)
+        self.sha256.update(content)
+        return self.file.write(content)
+
+
+class Decoder:
+    """The reverse of Encoder. Arrays are mapped, and with `verify` all bytes are checked first."""
+
+    def __init__(self, folder: Path, verify: bool = True) -> None:
+        self.folder = folder
+        self.verify = verify
+
+    def decode(self, tree: Any) -> Any:
+        match tree:
+            case {"array": content, "dtype": description, "shape": shape}:
+                return np.frombuffer(self._map(content), _dtype(description)).reshape(shape)
+            case {"bytes": content}:
+                return bytes(self._map(content))
+            case {"file": content}:
+                path = self.folder / content["name"]
+                if self.verify and file_digest(path) != content["digest"]:
+                    raise DamagedEntry
+                return StoredFile(path, path.stat().st_size, content["sha256"])
+            case {"class": name, "fields": fields}:
+                return ARTIFACT_CLASSES[name](**{key: self.decode(item) for key, item in fields.items()})
+            case {"keys": keys, "values": values}:
+                return dict(zip(self.decode(keys), self.decode(values), strict=True))
+            case {"items": items, "tuple": is_tuple, "flat": flat}:
+                return (tuple if is_tuple else list)(items if flat else map(self.decode, items))
+        return tree
+
+    def _map(self, content: dict[str, str]) -> mmap.mmap | bytearray:
+        path = self.folder / content["name"]
+        with path.open("rb") as file:
+            # Copy-on-write: Numba would compile every kernel a second time for read-only arrays.
+            mapped = (
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) if path.stat().st_size else bytearray()
+            )
+        if self.verify and xxhash.xxh3_128_hexdigest(mapped) != content["digest"]:
+            raise DamagedEntry
+        return mapped
+
+
+def _dtype(description: Any) -> np.dtype[Any]:
+    if isinstance(description, str):
+        return np.dtype(description)
+    return np.dtype((np.record, [tuple(field) for field in description]))
+
+
+def holds_files(value: Any) -> bool:
+    """Whether a NewFile is in the value, which can then be used only after it has been stored."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, NewFile):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return any(map(holds_files, value.values())) if isinstance(value, dict) else isinstance(value, NewFile)

@@ -1,0 +1,35 @@
+"""Finds the installed stages."""
+
+from functools import cache
+from importlib.metadata import entry_points
+
+from graphpipe.errors import GraphpipeError
+
+from .stage import Stage
+
+ENTRY_POINT_GROUP = "graphpipe.stages"
+
+
+@cache
+def registered_stages() -> tuple[type[Stage], ...]:
+    """Every stage class, by name. An entry point names one class or a tuple of them."""
+    stages: dict[str, type[Stage]] = {}
+    for entry_point in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            loaded = entry_point.load()
+        except (ImportError, AttributeError) as error:
+            raise GraphpipeError(
+                f"The stage plugin {entry_point.value} cannot be loaded: {error}.",
+                "Reinstall or remove the package that holds it.",
+            ) from error
+        for stage in loaded if isinstance(loaded, tuple) else (loaded,):
+            if stages.setdefault(stage.name, stage) is not stage:
+                raise GraphpipeError(
+                    f"{stage.__module__} and {stages[stage.name].__module__} both name a stage {stage.name}.",
+                    "Rename one, or remove its package.",
+                )
+    return tuple(stage for _, stage in sorted(stages.items()))
+
+
+def registered_commands() -> list[str]:
+    return sorted({command for stage in registered_stages() for command in stage.commands})

@@ -1,0 +1,53 @@
+"""What a stage can give a command: files for `out`, text to print, or a further command to run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from graphpipe.types.artifact import artifact
+
+
+@dataclass(frozen=True)
+class NewFile:
+    """A file that the engine writes into the cache. Whoever needs it is handed a StoredFile."""
+
+    write: Callable[[BinaryIO], object]  # the file cannot seek: it is hashed as it is written
+
+    @staticmethod
+    def of_text(text: str) -> "NewFile":
+        return NewFile(lambda file: file.write(text.encode()))
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    path: Path
+    size: int
+    sha256: str
+
+
+@artifact
+@dataclass(frozen=True)
+class OutputFiles:
+    """Files for `out`, by name. Those named in `graphs` are placed last and removed first."""
+
+    files: dict[str, NewFile | StoredFile]
+    graphs: tuple[str, ...] = ()
+
+
+@artifact
+@dataclass(frozen=True)
+class Printout:
+    """Text for standard output. `failed` makes the exit status non-zero."""
+
+    text: str
+    failed: bool = False
+
+
+@artifact
+@dataclass(frozen=True)
+class FollowUp:
+    """Go on with another command, after changing some dotted keys. The saved config has the changes."""
+
+    command: str
+    changes: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,80 @@
+"""What a stage plugin is made of."""
+
+import inspect
+from abc import abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+# The commands that write a graph to `out`.
+BUILD_COMMANDS = ("build", "decode")
+
+FilePath = Annotated[Path, BeforeValidator(lambda value: Path(str(value)).expanduser().absolute())]
+
+
+def setting(key: str, default: Any, description: str, **constraints: Any) -> Any:
+    """A parameter that users set under the dotted config `key`.
+
+    Where several stages read one key, declare it once: `Key = Annotated[type, setting(...)]`.
+    """
+    return Field(default, alias=key, description=description, **constraints)
+
+
+class Options(BaseModel):
+    """The base of stages, and of the mappings nested in their parameters."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+
+class Stage(Options):
+    """One step of the pipeline. Its fields are its parameters, each declared with `setting`.
+
+    The arguments of `run` name the artifacts that it needs; one with a default is optional. `run` returns
+    what `gives` names, as a tuple if that is several. It must be a pure function of the parameters, the
+    files that they name and its arguments, and must leave its arguments unchanged.
+
+    A stage that needs and gives the same artifact refines it, and other stages see the refined one.
+    """
+
+    name: ClassVar[str]
+    gives: ClassVar[tuple[str, ...]]
+    # Refiners of one artifact run from the lowest rank to the highest.
+    rank: ClassVar[int] = 0
+    # The commands that want this stage's own result. Otherwise it runs only when another needs it.
+    commands: ClassVar[tuple[str, ...]] = ()
+    # False for a result that is cheaper to make again than to keep, or that is made as it is read.
+    stored: ClassVar[bool] = True
+
+    if TYPE_CHECKING:
+        run: ClassVar[Any]
+    else:
+
+        @abstractmethod
+        def run(self): ...
+
+    def applies(self) -> bool:
+        """Whether the config asks for this stage. It may raise ConfigError for keys that do not fit."""
+        return True
+
+    def input_files(self) -> Iterator[tuple[str, Path]]:
+        """The config key and path of each file or folder that `run` reads: by default, every Path given."""
+        for key, value in self.model_dump(by_alias=True).items():
+            yield from _paths_in(key, value)
+
+    @classmethod
+    def needs(cls) -> dict[str, bool]:
+        """The artifacts that `run` takes, and whether each is required."""
+        _, *arguments = inspect.signature(cls.run).parameters.values()
+        return {argument.name: argument.default is argument.empty for argument in arguments}
+
+
+def _paths_in(key: str, value: Any) -> Iterator[tuple[str, Path]]:
+    if isinstance(value, Path):
+        yield key, value
+    elif isinstance(value, dict | list | tuple):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _paths_in(f"{key}.{name}", item)
