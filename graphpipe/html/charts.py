@@ -1,0 +1,99 @@
+"""Small charts, drawn in the page itself. Their colours come from the style sheet."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .markup import Html, join, tag
+
+_WIDTH, _HEIGHT = 480, 290
+_LEFT, _RIGHT, _TOP, _BOTTOM = 62, _WIDTH - 18, 16, _HEIGHT - 44
+_TICKS_WANTED = 5
+_PALEST = 0.12
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    label: str  # shown when the pointer rests on it
+    mark: str = ""  # a few characters written beside it
+    strength: float = 1.0  # from 0 for the palest to 1
+    best: bool = False
+
+
+def bar(value: float, largest: float) -> Html:
+    """A bar for a table's cell, which `largest` would fill."""
+    share = 100 * max(value, 0) / largest if largest > 0 else 0
+    return tag("span", tag("span", style=f"width:{share:.1f}%"), class_="bar")
+
+
+def bar_chart(labels: Sequence[str], values: Sequence[float], show: Callable[[float], str]) -> Html:
+    largest = max(values, default=0)
+    rows = (
+        join(tag("span", label), bar(value, largest), tag("span", show(value), class_="number"))
+        for label, value in zip(labels, values, strict=True)
+    )
+    return tag("div", *rows, class_="bars")
+
+
+def scatter_chart(points: Sequence[Point], x_title: str, y_title: str) -> Html:
+    """There must be at least one point."""
+    x = _Axis.covering([point.x for point in points], _LEFT, _RIGHT)
+    y = _Axis.covering([point.y for point in points], _BOTTOM, _TOP)
+    parts = [
+        tag("text", x_title, x=(_LEFT + _RIGHT) / 2, y=_HEIGHT - 6, class_="axis"),
+        tag("text", y_title, x=-(_TOP + _BOTTOM) / 2, y=12, transform="rotate(-90)", class_="axis"),
+    ]
+    for tick in x.ticks:
+        parts.append(tag("path", d=f"M{x.place(tick)} {_TOP}V{_BOTTOM}"))
+        parts.append(tag("text", _tick_text(tick), x=x.place(tick), y=_BOTTOM + 17, text_anchor="middle"))
+    for tick in y.ticks:
+        parts.append(tag("path", d=f"M{_LEFT} {y.place(tick)}H{_RIGHT}"))
+        parts.append(tag("text", _tick_text(tick), x=_LEFT - 8, y=y.place(tick) + 4, text_anchor="end"))
+    # The strongest last, so that none covers them.
+    for point in sorted(points, key=lambda point: (point.best, point.strength)):
+        parts.append(_dot(point, x.place(point.x), y.place(point.y)))
+    name = f"{y_title} against {x_title}"
+    return tag("svg", *parts, viewBox=f"0 0 {_WIDTH} {_HEIGHT}", class_="chart", role="img", aria_label=name)
+
+
+def _dot(point: Point, x: float, y: float) -> Html:
+    opacity = _PALEST + (1 - _PALEST) * point.strength
+    kind = "best" if point.best else None
+    return join(
+        tag("circle", tag("title", point.label), cx=x, cy=y, r=7, fill_opacity=opacity, class_=kind),
+        tag("text", point.mark, x=x, y=y - 11, class_="mark") if point.mark else None,
+    )
+
+
+def _tick_text(value: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}"
+
+
+@dataclass(frozen=True)
+class _Axis:
+    low: float
+    high: float
+    begin: float
+    end: float
+
+    @staticmethod
+    def covering(values: Sequence[float], begin: float, end: float) -> "_Axis":
+        low, high = min(values), max(values)
+        margin = 0.1 * (high - low or abs(high) or 1)
+        return _Axis(low - margin, high + margin, begin, end)
+
+    @property
+    def ticks(self) -> list[float]:
+        """Round values: multiples of 1, 2 or 5 times a power of ten."""
+        wanted = (self.high - self.low) / _TICKS_WANTED
+        power = 10.0 ** math.floor(math.log10(wanted))
+        step = min((size * power for size in (1, 2, 5, 10)), key=lambda step: abs(math.log(step / wanted)))
+        return [step * n for n in range(math.ceil(self.low / step), math.floor(self.high / step) + 1)]
+
+    def place(self, value: float) -> float:
+        return round(self.begin + (self.end - self.begin) * (value - self.low) / (self.high - self.low), 1)
