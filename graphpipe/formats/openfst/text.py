@@ -1,0 +1,131 @@
+"""OpenFst's text files: arcs are `source target input [output] [cost]`, final states `state [cost]`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from graphpipe.errors import InputError
+from graphpipe.formats.text import open_text
+from graphpipe.kernels.pair_table import PairTable
+from graphpipe.parallel import ordered_map
+from graphpipe.types.arrays import MAX_ID, Bytes, Flags, Ints
+from graphpipe.types.fst import NOT_FINAL, Fst, make_arcs
+from graphpipe.types.symbols import EPSILON_NAME, Symbols
+
+from .binary import LabelledFst
+from .fields import MAX_FIELDS, NO_NAME, NOT_AN_ID, Lines, read_names, read_numbers
+
+CHUNK_CHARACTERS = 1 << 20
+_LAYOUT = "An arc is 'source target input output [cost]' and a final state is 'state [cost]'."
+
+
+def read_text_fst(path: Path) -> LabelledFst:
+    """Labels are ids if all are whole numbers. Otherwise they are names, numbered as they first appear."""
+    chunks = list(_chunks(path))
+    parts = [Lines.empty(0), *ordered_map(_lines_of, chunks)]
+    lines = Lines(*map(np.concatenate, zip(*parts, strict=True)))
+    _refuse(path, lines.size > MAX_FIELDS, f"this line has more than {MAX_FIELDS} fields.")
+    is_arc = lines.size > 2
+    has_bad_state = (lines.ids[:, 0] == NOT_AN_ID) | is_arc & (lines.ids[:, 1] == NOT_AN_ID)
+    _refuse(path, has_bad_state, f"a state must be a whole number from 0 to {MAX_ID:,}.")
+
+    num_labels = _labels_per_arc(path, lines)
+    has_cost = (lines.size == 2) | (lines.size == 3 + num_labels)
+    costs = np.where(has_cost, lines.last, np.float32(0))
+    _refuse(path, ~(costs > -np.inf), "a cost must be a number or Infinity.")
+
+    labels, names = lines.ids[is_arc, 2 : 2 + num_labels], None
+    if np.any(labels == NOT_AN_ID):
+        labels, names = _named_labels(chunks, [len(part.size) for part in parts[1:]], num_labels)
+    is_final = (lines.size > 0) & ~is_arc
+    number, num_states = _state_numbers(lines, is_arc, is_final)
+    finals = np.full(num_states, NOT_FINAL)
+    finals[number[is_final, 0]] = costs[is_final]
+    arcs = make_arcs(labels[:, 0], labels[:, -1], costs[is_arc], number[is_arc, 1])
+    return LabelledFst(Fst.from_arcs(number[is_arc, 0], arcs, finals), names, names)
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with open_text(path) as text:
+        while chunk := text.read(CHUNK_CHARACTERS) + text.readline():
+            yield chunk.removesuffix("\n").encode() + b"\n"
+
+
+def _as_array(chunk: bytes) -> Bytes:
+    return np.frombuffer(chunk, np.uint8)
+
+
+def _lines_of(chunk: bytes) -> Lines:
+    lines = Lines.empty(chunk.count(b"\n"))
+    read_numbers(_as_array(chunk), lines)
+    return lines
+
+
+def _refuse(path: Path, is_wrong: Flags, cause: str, remedy: str = _LAYOUT) -> None:
+    if is_wrong.any():
+        raise InputError(path, int(is_wrong.argmax()) + 1, cause, remedy)
+
+
+def _labels_per_arc(path: Path, lines: Lines) -> int:
+    """1 for an acceptor and 2 for a transducer. A line of four fields fits both, so the file decides."""
+    if np.any(lines.size == 5):
+        _refuse(path, lines.size == 3, "this arc has one label, but other arcs have two and a cost.")
+        return 2
+    if np.any(lines.size == 3):
+        return 1
+    has_four = lines.size == 4
+    if np.isnan(lines.last[has_four]).any():
+        return 2
+    if np.any(lines.ids[has_four, 3] == NOT_AN_ID):
+        return 1
+    if np.any(lines.ids[has_four, 2] == NOT_AN_ID):
+        _refuse(
+            path,
+            has_four,
+            "every arc ends in a whole number, which could be its cost or its output.",
+            "For costs, write 5 as 5.0 on one arc. For outputs, add a cost of 0 to one arc.",
+        )
+    return 2
+
+
+def _named_labels(chunks: list[bytes], line_counts: list[int], num_labels: int) -> tuple[Ints, Symbols]:
+    trie, parts = PairTable.empty(0), []
+    for chunk, count in zip(chunks, line_counts, strict=True):
+        trie = trie.with_room(len(chunk))
+        nodes = np.full((count, num_labels), NO_NAME, np.int32)
+        read_names(_as_array(chunk), num_labels, trie, nodes)
+        parts.append(nodes[nodes[:, 0] != NO_NAME])
+    nodes, pairs = np.concatenate(parts), trie.filled().tolist()
+    used = np.flatnonzero(np.bincount(nodes.ravel()))
+    names = [_name_at(pairs, node) for node in used.tolist()]
+    symbols = Symbols((EPSILON_NAME,)).extended(names)
+    label_of_node = np.zeros(len(pairs), np.int32)
+    label_of_node[used] = symbols.lookup(names)
+    return label_of_node[nodes], symbols
+
+
+def _name_at(pairs: list[list[int]], node: int) -> str:
+    backwards = bytearray()
+    while node != NO_NAME:
+        backwards.append(pairs[node][1])
+        node = pairs[node][0] - 1
+    return backwards[::-1].decode()
+
+
+def _state_numbers(lines: Lines, is_arc: Flags, is_final: Flags) -> tuple[Ints, int]:
+    """Each line's source and target, numbered so that the first line's state is 0; and their count."""
+    is_blank = ~(is_arc | is_final)
+    if is_blank.all():
+        return lines.ids[:, :2], 0
+    states = lines.ids[:, :2].copy()
+    states[is_final, 1] = states[is_final, 0]
+    first_line = is_blank.argmin()
+    states[is_blank] = states[first_line, 0]
+    if states.max() > states.size:
+        # Room for every number up to the highest would be out of proportion to the file.
+        states = np.unique(states, return_inverse=True)[1].reshape(states.shape)
+    start, count = states[first_line, 0], int(states.max()) + 1
+    swapped = np.arange(count, dtype=np.int32)
+    swapped[[0, start]] = start, 0
+    return swapped[states], count

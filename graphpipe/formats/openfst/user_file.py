@@ -1,0 +1,97 @@
+"""A user's FST, in whichever form it was saved, checked and given names for its labels."""
+
+import re
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from graphpipe.errors import InputError
+from graphpipe.formats.symbol_table import read_symbol_table, unused_name
+from graphpipe.formats.text import open_bytes, read_rows
+from graphpipe.graphs.connect import connect
+from graphpipe.notes import examples
+from graphpipe.types.arrays import Ints
+from graphpipe.types.fst import EPSILON, Fst, WordGraph
+from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
+
+from .binary import MAGIC, LabelledFst, read_binary_fst
+from .text import read_text_fst
+
+_EPSILON_NAMES = (EPSILON_NAME, "<epsilon>")
+_NOT_A_WORD = re.compile("|".join(["#[0-9]+", SENTENCE_START, SENTENCE_END, *_EPSILON_NAMES]))
+_ARC_LINE = re.compile(r"[0-9]+ [0-9]+( [^ ]+){1,3}")
+_FINAL_LINE = re.compile(r"[0-9]+( [^ ]+)?")
+_LINES_LOOKED_AT = 5
+
+
+def is_binary_fst(path: Path) -> bool:
+    with open_bytes(path) as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
+def looks_like_fst(path: Path) -> bool:
+    """Whether the file is a binary FST, or its first five lines are arcs and final states, one an arc."""
+    if is_binary_fst(path):
+        return True
+    lines = [" ".join(fields) for _, fields in islice(read_rows(path), _LINES_LOOKED_AT)]
+    others = [line for line in lines if not _ARC_LINE.fullmatch(line)]
+    return len(others) < len(lines) and all(map(_FINAL_LINE.fullmatch, others))
+
+
+def read_labelled_fst(path: Path) -> LabelledFst:
+    """Read text or binary, keeping only what lies on a path from the start to a final state."""
+    fst, inputs, outputs = read_binary_fst(path) if is_binary_fst(path) else read_text_fst(path)
+    return LabelledFst(useful_part(path, fst), inputs, outputs)
+
+
+def useful_part(path: Path, fst: Fst) -> Fst:
+    if not (np.all(fst.arcs["cost"] > -np.inf) and np.all(fst.finals > -np.inf)):
+        raise InputError(path, None, "a cost in this FST is NaN or -Infinity.", "Make the FST again.")
+    if not np.isfinite(fst.finals).any():
+        remedy = "In text, a final state is a line with just the state's number."
+        raise InputError(path, None, "this FST has no final state.", remedy)
+    fst = connect(fst)
+    if not fst.num_states:
+        remedy = "In text, the start is the state that the first line begins with."
+        raise InputError(path, None, "no path leads from this FST's start to a final state.", remedy)
+    return fst
+
+
+def read_word_graph(path: Path, words: Path | None, words_key: str) -> WordGraph:
+    """Read a graph with words on both sides. It may have any shape, cycles of epsilons too.
+
+    `words` is its symbol table, which users name under the config key `words_key`. Ids are kept, so there
+    may be words that no arc has. `#0` and the like, `<s>` and `</s>` become epsilon.
+    """
+    fst, inputs, outputs = read_labelled_fst(path)
+    symbols = read_symbol_table(words) if words else outputs or inputs
+    if symbols is None:
+        raise InputError(
+            path, None, "the labels of this FST are numbers.", f"Name its symbol table with {words_key}=FILE."
+        )
+    if not words and inputs and outputs:
+        symbols = outputs.extended(inputs.names[1:])
+    is_word = np.array([not _NOT_A_WORD.fullmatch(name) for name in symbols.names])
+    is_word[EPSILON] = False
+    for side, own_names in (("ilabel", inputs), ("olabel", outputs)):
+        labels = labels_in(symbols, path, fst.arcs[side], own_names, words_key)
+        fst.arcs[side] = labels * is_word[labels]
+    last_word = np.flatnonzero(is_word).max(initial=EPSILON)
+    return WordGraph(fst, Symbols((EPSILON_NAME, *symbols.names[1 : last_word + 1])))
+
+
+def labels_in(table: Symbols, path: Path, labels: Ints, own_names: Symbols | None, table_key: str) -> Ints:
+    """One side's labels as ids of `table`. They are matched by name if the file names them, else by id."""
+    names = (own_names or table).names
+    remedy = f"Set {table_key} to the symbol table that the FST was made with."
+    if labels.max(initial=EPSILON) >= len(names):
+        raise InputError(path, None, f"the label {labels.max()} is not in the symbol table.", remedy)
+    used = np.flatnonzero(np.bincount(labels)).tolist()
+    ids = table.lookup(names)
+    ids[[EPSILON, *(label for label in used if names[label] in _EPSILON_NAMES)]] = EPSILON
+    absent = [names[label] for label in used if ids[label] == MISSING]
+    absent += [str(label) for label in used if label and names[label] == unused_name(label)]
+    if absent:
+        raise InputError(path, None, f"these labels are not in the symbol table: {examples(absent)}.", remedy)
+    return ids[labels]

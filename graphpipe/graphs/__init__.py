@@ -1,0 +1,1 @@
+"""Operations on whole graphs that formats and stages share."""
