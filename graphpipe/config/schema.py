@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
@@ -49,6 +50,20 @@ class Config:
 def known_keys() -> dict[str, FieldInfo]:
     models: list[type[Options]] = [RunOptions, *registered_stages()]
     return {key: field for model in models for key, field in _fields_by_key(model).items()}
+
+
+def takes_text(key: str) -> bool:
+    """Whether the key's value is a path or a name, even if it looks like a number or a list."""
+    field = known_keys().get(key)
+    return field is not None and _is_text(field.annotation)
+
+
+def _is_text(annotation: Any) -> bool:
+    if get_origin(annotation) is Annotated:
+        return _is_text(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return all(map(_is_text, get_args(annotation)))
+    return annotation in (str, Path, NoneType)
 
 
 def validate_config(settings: Mapping[str, Any]) -> Config:

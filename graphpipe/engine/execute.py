@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,8 @@ from .cache import Cache
 from .inputs import InputFile, file_digest
 from .keys import Keys
 from .manifest import MANIFEST_NAME, manifest_text
-from .plan import RECORD, plan_command
+from .plan import plan_command
+from .preview import StepPreview, preview_plan
 from .publish import check_out, publishing
 from .record import FileRecord, RunRecord
 from .results import FollowUp, NewFile, OutputFiles, Printout, StoredFile
@@ -44,6 +46,11 @@ def execute(settings: Mapping[str, Any], command: str, default_out: Path) -> Run
     return record
 
 
+def preview_command(config: Config, command: str) -> list[StepPreview]:
+    plan = plan_command(config.stages, command)
+    return preview_plan(plan, Keys(plan), Cache(config.run.cache_dir))
+
+
 def _run_command(config: Config, command: str, record: RunRecord) -> list[Any]:
     """The results of the command's goals, and of any command that follows from them."""
     plan = plan_command(config.stages, command)
@@ -52,14 +59,16 @@ def _run_command(config: Config, command: str, record: RunRecord) -> list[Any]:
     record.config = config.values_for([step.stage for step in plan.steps])
     with Runner(plan, keys, Cache(config.run.cache_dir)) as runner, ThreadPoolExecutor(1) as background:
         described = {file.key: background.submit(_describe_input, file) for file in keys.all_inputs()}
-        results = [
-            result for goal in plan.goals if not goal.reads_record for result in runner.results_of(goal)
-        ]
-        last_steps = {goal: runner.arguments_of(goal) for goal in plan.goals if goal.reads_record}
+        results = [result for goal in plan.goals if not goal.runs_last for result in runner.results_of(goal)]
+        last_steps = {goal: runner.arguments_of(goal) for goal in plan.goals if goal.runs_last}
         runner.finish_writes()
         record.inputs |= {key: description.result() for key, description in described.items()}
         record.stages += runner.records()
-    results += [step.stage.run(**arguments, **{RECORD: record}) for step, arguments in last_steps.items()]
+    own = {"record": record, "preview": partial(preview_command, config)}
+    for step, arguments in last_steps.items():
+        results.append(
+            step.stage.run(**arguments, **{name: own[name] for name in step.stage.needs() & own.keys()})
+        )
     for follow_up in [result for result in results if isinstance(result, FollowUp)]:
         results += _run_command(config.changed(follow_up.changes), follow_up.command, record)
     return results

@@ -7,8 +7,9 @@ from graphpipe.errors import ConfigError
 
 from .stage import Stage
 
-# A stage that needs this artifact runs last and is handed the RunRecord of all the others.
-RECORD = "record"
+# The engine gives these itself: the RunRecord of all other stages, and a Preview. A stage that takes one
+# runs last and is never cached.
+ENGINE_ARTIFACTS = frozenset({"record", "preview"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +22,8 @@ class Step:
         return self.stage.name
 
     @property
-    def reads_record(self) -> bool:
-        return RECORD in self.stage.needs()
+    def runs_last(self) -> bool:
+        return not ENGINE_ARTIFACTS.isdisjoint(self.stage.needs())
 
     def lineage(self) -> list["Step"]:
         """This step's ancestors, each after its own, and then itself."""
@@ -59,7 +60,7 @@ class _Planner:
             for artifact, required in stage.needs().items():
                 if giver := self._giver(artifact, stage):
                     sources[artifact] = self.step_for(giver, (*waiting, stage.name))
-                elif required and artifact != RECORD:
+                elif required and artifact not in ENGINE_ARTIFACTS:
                     raise ConfigError(
                         f"The stage {stage.name} needs {artifact}, and with this config no stage gives it.",
                         "`graphpipe --help` lists the keys.",

@@ -64,7 +64,7 @@ class Runner:
                 notes=self._notes.get(step.name, []),
             )
             for step in self.plan.steps
-            if not step.reads_record
+            if not step.runs_last
         ]
 
     def _load(self, step: Step, artifact: str) -> bool:

@@ -22,6 +22,9 @@ def setting(key: str, default: Any, description: str, **constraints: Any) -> Any
     return Field(default, alias=key, description=description, **constraints)
 
 
+Arguments = Annotated[tuple[str, ...], setting("arguments", (), "The words that follow a sub-command.")]
+
+
 class Options(BaseModel):
     """The base of stages, and of the mappings nested in their parameters."""
 

@@ -1,0 +1,5 @@
+"""`python -m graphpipe`."""
+
+from graphpipe.cli.main import main
+
+main()

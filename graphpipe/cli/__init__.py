@@ -1,0 +1,1 @@
+"""The `graphpipe` command: it reads arguments, calls the library and prints."""
