@@ -1,0 +1,107 @@
+"""A speech model's output: for each utterance, a matrix of frames by tokens. Nothing is unpickled."""
+
+import tokenize
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import numpy as np
+from numpy.lib.format import read_array
+
+from graphpipe.errors import InputError
+from graphpipe.types.arrays import Floats
+
+from .ark import read_ark
+from .text import split_fields
+
+# Stands for log 0, because a decoder cannot compare infinite costs.
+LOWEST_LOG_PROBABILITY = -1e4
+_HOW_TO_SAVE = "Save one float array of frames x tokens an utterance: numpy.savez(path, **{id: array})."
+# NumPy lets the errors of the parsers below it through, and trusts the shape in a damaged header.
+_DAMAGE = (
+    ValueError,
+    OSError,
+    EOFError,
+    BadZipFile,
+    zlib.error,
+    tokenize.TokenError,
+    MemoryError,
+    RuntimeError,
+)
+
+
+def read_emissions(path: Path, num_tokens: int) -> Iterator[tuple[str, Floats]]:
+    """Each utterance's id and float32 log-probabilities, read one at a time."""
+    for utterance, scores in read_matrices(path):
+        if not len(scores):
+            yield utterance, np.empty((0, num_tokens), np.float32)
+            continue
+        if scores.shape[1] != num_tokens:
+            raise InputError(
+                path,
+                None,
+                f"{utterance} has {scores.shape[1]} columns, but there are {num_tokens} tokens with the blank.",
+                "Transpose it to frames x tokens."
+                if len(scores) == num_tokens
+                else "lang.tokens must be the token file of the model that gave these emissions.",
+            )
+        if not np.isfinite(scores.max(axis=1)).all():
+            raise InputError(
+                path, None, f"{utterance} has NaN or infinite scores.", "Run the model in float32 to dump it."
+            )
+        yield utterance, _log_probabilities(scores.astype(np.float32, order="C"))
+
+
+def read_matrices(path: Path) -> Iterator[tuple[str, Floats]]:
+    """Each utterance's id and its matrix as it was saved."""
+    seen = set()
+    for utterance, scores in _read_arrays(path):
+        if scores.ndim == 3 and len(scores) == 1:
+            scores = scores[0]
+        if scores.ndim != 2 or scores.dtype.kind != "f":
+            cause = f"{utterance} is an array of {scores.dtype} with the shape {scores.shape}."
+            raise InputError(path, None, cause, _HOW_TO_SAVE)
+        if split_fields(utterance) != [utterance] or utterance in seen:
+            cause = f"the utterance id {utterance!r} is repeated or holds white space."
+            raise InputError(path, None, cause, "Give each utterance a one-word id of its own.")
+        seen.add(utterance)
+        yield utterance, scores
+    if not seen:
+        raise InputError(path, None, "there are no emissions in it.", _HOW_TO_SAVE)
+
+
+def _read_arrays(path: Path) -> Iterator[tuple[str, Floats]]:
+    if path.is_dir():
+        # Hidden files are other programs' own, such as macOS's `._name.npy`.
+        for file in sorted(path.glob("[!.]*.npy")):
+            yield from _read_arrays(file)
+    elif path.suffix.lower() == ".npy":
+        with _reading_numpy(path), path.open("rb") as opened:
+            yield path.stem, read_array(opened, allow_pickle=False)
+    elif path.suffix.lower() == ".npz":
+        with _reading_numpy(path), ZipFile(path) as archive:
+            for entry in archive.infolist():
+                with archive.open(entry) as member:
+                    yield entry.filename.removesuffix(".npy"), read_array(member, allow_pickle=False)
+    else:
+        yield from read_ark(path)
+
+
+@contextmanager
+def _reading_numpy(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(path, None, f"cannot be read as NumPy arrays: {error}.", _HOW_TO_SAVE) from error
+
+
+def _log_probabilities(scores: Floats) -> Floats:
+    """From logits, log-probabilities or probabilities."""
+    if scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=0.02):
+        with np.errstate(divide="ignore"):
+            scores = np.log(scores)
+    scores -= scores.max(axis=1, keepdims=True)
+    scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
+    return np.maximum(scores, LOWEST_LOG_PROBABILITY, out=scores)
