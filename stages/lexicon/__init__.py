@@ -1,3 +1,5 @@
 """Spellings for the words of the graph."""
 
-STAGES = ()
+from .stage import LexiconStage, SpellerStage
+
+STAGES = (SpellerStage, LexiconStage)

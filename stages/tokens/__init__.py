@@ -1,3 +1,5 @@
 """The model's tokens."""
 
-STAGES = ()
+from .stage import TokensStage
+
+STAGES = (TokensStage,)
