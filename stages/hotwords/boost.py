@@ -1,0 +1,112 @@
+"""Lowers the cost of each sentence of G by the boosts of the hotwords in it."""
+
+import math
+
+import numpy as np
+
+from graphpipe.errors import LimitError
+from graphpipe.kernels.pair_table import PairTable
+from graphpipe.notes import note
+from graphpipe.types.arrays import Floats, Ints
+from graphpipe.types.fst import ARC, EPSILON, NOT_FINAL, Fst
+
+from ..grammar.hubs import states_between_words, unigram_state
+from .product import SEVERAL_WORDS, Additions, Inputs, find_last_words, follow_phrases, mark_live, merge_arcs
+from .trie import ROOT, Hotwords, build_trie
+
+# The arcs that may be added: FREE_ARCS, and MAX_GROWTH for each arc of G and each word of the list.
+FREE_ARCS = 4_000_000
+MAX_GROWTH = 8
+
+
+def boost_hotwords(G: Fst, hotwords: Hotwords, num_words: int) -> tuple[Fst, Ints]:
+    """The new G, and for each of its states the state of the old one that it copies. It is not sorted."""
+    G = G if _is_sorted(G) else G.sorted_by("ilabel")
+    hubs, loop_cost = _ways_in(G, hotwords, num_words)
+    trie = build_trie(hotwords)
+    first_nodes = np.arange(1, trie.first_child[ROOT + 1], dtype=np.int32)
+    first_node = np.full(num_words, ROOT, np.int32)
+    first_node[trie.word[first_nodes]] = first_nodes
+    # An advance on a first word of the LM would favour its every use until the next word is heard.
+    trie.advance[first_nodes[np.isinf(loop_cost[trie.word[first_nodes]])]] = 0
+
+    is_hub = np.zeros(G.num_states, bool)
+    is_hub[hubs] = True
+    last_word = np.zeros(G.num_states, np.int32)
+    last_word[hubs] = last_word[0] = SEVERAL_WORDS
+    find_last_words(G, last_word, np.empty(2 * G.num_states + 1, np.int32))
+
+    inputs = Inputs(G, G.arcs["ilabel"], trie, first_node, last_word, is_hub, loop_cost)
+    return _merged(G, _additions(inputs, len(hotwords.words)))
+
+
+def _is_sorted(G: Fst) -> bool:
+    labels = G.arcs["ilabel"]
+    descends = np.zeros(G.num_arcs + 1, bool)
+    descends[1:-1] = labels[1:] < labels[:-1]
+    descends[G.offsets] = False
+    return not descends.any()
+
+
+def _ways_in(G: Fst, hotwords: Hotwords, num_words: int) -> tuple[Ints, Floats]:
+    """The states at which a phrase may use a word without an arc of G, and each word's cost there."""
+    if (unigrams := unigram_state(G)) is not None:
+        arcs = G.arcs_of(unigrams)
+        arcs = arcs[(arcs["ilabel"] != EPSILON) & np.isfinite(arcs["cost"])]
+        loop_cost = np.full(num_words, np.median(arcs["cost"]), np.float32)
+        loop_cost[arcs["ilabel"]] = np.inf
+        return np.array([unigrams]), loop_cost
+
+    states = states_between_words(G)
+    hubs = states[: max(1, FREE_ARCS // (4 * len(hotwords.words)))]
+    if len(hubs) < len(states):
+        note(
+            "hotwords",
+            f"The LM has no back-off state, so phrases that it lacks fit in at only the {len(hubs):,} "
+            f"widest of its {len(states):,} states.",
+        )
+    costs = G.arcs["cost"][(G.arcs["ilabel"] != EPSILON) & np.isfinite(G.arcs["cost"])]
+    # A grammar without weights would let words in for nothing.
+    cost = max(math.log(num_words), float(np.median(costs)) if len(costs) else 0)
+    return hubs, np.full(num_words, cost, np.float32)
+
+
+def _additions(inputs: Inputs, list_size: int) -> Additions:
+    limit = FREE_ARCS + MAX_GROWTH * (inputs.G.num_arcs + list_size)
+    room = 1024 + 4 * list_size
+    while True:
+        added = Additions(
+            copies=PairTable.empty(room),
+            sources=np.empty(room, np.int32),
+            arcs=np.empty(room, ARC),
+            count=np.zeros(1, np.int64),
+            gains=np.zeros(inputs.G.num_arcs, np.float32),
+        )
+        follow_phrases(inputs, added)
+        if added.count[0] <= room:
+            return added
+        if room >= limit:
+            raise LimitError(
+                f"The hotwords would add more than {limit:,} arcs to this LM.",
+                "Shorten the list, or give the phrases to a slot.",
+            )
+        room = min(8 * room, limit)
+
+
+def _merged(G: Fst, added: Additions) -> tuple[Fst, Ints]:
+    """G and its additions, without the copies from which no phrase can be finished."""
+    sources, arcs = added.sources[: added.count[0]], added.arcs[: added.count[0]]
+    origins = np.concatenate([np.arange(G.num_states, dtype=np.int32), added.copies.filled()[:, 0]])
+    is_live = np.arange(len(origins)) < G.num_states
+    mark_live(sources, arcs["target"].copy(), is_live)
+    renumbered = np.cumsum(is_live, dtype=np.int32) - 1
+    kept = np.flatnonzero(is_live[arcs["target"]])
+    arcs = arcs.take(kept)
+    arcs["target"] = renumbered[arcs["target"]]
+
+    num_copies = int(renumbered[-1]) + 1 - G.num_states
+    finals = np.pad(G.finals, (0, num_copies), constant_values=NOT_FINAL)
+    more = Fst.from_arcs(renumbered[sources[kept]], arcs, finals)
+    merged = np.empty(G.num_arcs + more.num_arcs, ARC)
+    merge_arcs(G, added.gains, more, merged)
+    return Fst(np.pad(G.offsets, (0, num_copies), "edge") + more.offsets, merged, finals), origins[is_live]
