@@ -42,7 +42,7 @@ def read_emissions(path: Path, num_tokens: int) -> Iterator[tuple[str, Floats]]:
             raise InputError(
                 path,
                 None,
-                f"{utterance} has {scores.shape[1]} columns, but there are {num_tokens} tokens with the blank.",
+                f"{utterance} has {scores.shape[1]} columns, for {num_tokens} tokens with the blank.",
                 "Transpose it to frames x tokens."
                 if len(scores) == num_tokens
                 else "lang.tokens must be the token file of the model that gave these emissions.",
