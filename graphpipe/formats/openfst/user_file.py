@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from graphpipe.errors import InputError
+from graphpipe.formats.k2 import is_torch_file, read_k2_fsa
 from graphpipe.formats.symbol_table import read_symbol_table, unused_name
 from graphpipe.formats.text import open_bytes, read_rows
 from graphpipe.graphs.connect import connect
 from graphpipe.notes import examples
-from graphpipe.types.arrays import Ints
+from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, Fst, WordGraph
 from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
 
@@ -32,7 +33,7 @@ def is_binary_fst(path: Path) -> bool:
 
 def looks_like_fst(path: Path) -> bool:
     """Whether the file is a binary FST, or its first five lines are arcs and final states, one an arc."""
-    if is_binary_fst(path):
+    if is_binary_fst(path) or is_torch_file(path):
         return True
     lines = [" ".join(fields) for _, fields in islice(read_rows(path), _LINES_LOOKED_AT)]
     others = [line for line in lines if not _ARC_LINE.fullmatch(line)]
@@ -40,12 +41,15 @@ def looks_like_fst(path: Path) -> bool:
 
 
 def read_labelled_fst(path: Path) -> LabelledFst:
-    """Read text or binary, keeping only what lies on a path from the start to a final state."""
-    fst, inputs, outputs = read_binary_fst(path) if is_binary_fst(path) else read_text_fst(path)
-    return LabelledFst(useful_part(path, fst), inputs, outputs)
+    """Read text, binary or k2's form, and keep what lies on a path from the start to a final state."""
+    if is_torch_file(path):
+        graph = LabelledFst(read_k2_fsa(path), None, None)
+    else:
+        graph = read_binary_fst(path) if is_binary_fst(path) else read_text_fst(path)
+    return graph._replace(fst=_useful_part(path, graph.fst))
 
 
-def useful_part(path: Path, fst: Fst) -> Fst:
+def _useful_part(path: Path, fst: Fst) -> Fst:
     if not (np.all(fst.arcs["cost"] > -np.inf) and np.all(fst.finals > -np.inf)):
         raise InputError(path, None, "a cost in this FST is NaN or -Infinity.", "Make the FST again.")
     if not np.isfinite(fst.finals).any():
@@ -72,13 +76,24 @@ def read_word_graph(path: Path, words: Path | None, words_key: str) -> WordGraph
         )
     if not words and inputs and outputs:
         symbols = outputs.extended(inputs.names[1:])
-    is_word = np.array([not _NOT_A_WORD.fullmatch(name) for name in symbols.names])
-    is_word[EPSILON] = False
+    is_word = word_flags(symbols)
     for side, own_names in (("ilabel", inputs), ("olabel", outputs)):
         labels = labels_in(symbols, path, fst.arcs[side], own_names, words_key)
         fst.arcs[side] = labels * is_word[labels]
-    last_word = np.flatnonzero(is_word).max(initial=EPSILON)
-    return WordGraph(fst, Symbols((EPSILON_NAME, *symbols.names[1 : last_word + 1])))
+    return WordGraph(fst, word_table(symbols))
+
+
+def word_flags(symbols: Symbols) -> Flags:
+    """For each id, whether it is a word: not epsilon, a disambiguation symbol or an end of the sentence."""
+    return np.array([False, *(not _NOT_A_WORD.fullmatch(name) for name in symbols.names[1:])])
+
+
+def word_table(symbols: Symbols) -> Symbols:
+    """The table up to its last word. Exports add `#0`, `<s>` and `</s>` again."""
+    size = len(symbols)
+    while size > 1 and _NOT_A_WORD.fullmatch(symbols.names[size - 1]):
+        size -= 1
+    return Symbols((EPSILON_NAME, *symbols.names[1:size]))
 
 
 def labels_in(table: Symbols, path: Path, labels: Ints, own_names: Symbols | None, table_key: str) -> Ints:

@@ -1,0 +1,145 @@
+"""k2's graphs, as `torch.save(fsa.as_dict(), path)` writes them.
+
+k2 has scores in place of costs, and one final state, the last, which is reached by arcs with label -1.
+"""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+
+from graphpipe.errors import InputError
+from graphpipe.kernels.jit import kernel
+from graphpipe.types.arrays import Ints, check_id_range, gather_rows
+from graphpipe.types.fst import NOT_FINAL, Fst, FstStream, make_arcs
+
+from .text import open_bytes
+from .torch_file import ZIP_MAGIC, Ragged, TorchWriter, read_torch_dict
+
+FINAL_LABEL = -1
+_SOURCE, _TARGET, _LABEL, _SCORE = range(4)
+
+
+class K2Size(NamedTuple):
+    states: int
+    arcs: int
+
+
+def write_k2_fsa(
+    file: BinaryIO,
+    graph: FstStream,
+    *,
+    aux_labels: bool = True,
+    outputs: Ragged | None = None,
+    tokens: Callable[[Ints], Ints] | None = None,
+) -> K2Size:
+    """Write a graph whose labels are column + 1. In the file they are columns, and epsilon is 0 too.
+
+    With `outputs`, each output label stands for that row of words, and `aux_labels` is ragged.
+    `tokens` makes the attribute of that name from a block of k2's arcs.
+    """
+    attributes: dict[str, list[Ints]] = {"aux_labels": [], "tokens": []}
+
+    def arc_blocks() -> Iterator[Ints]:
+        first_state = 0
+        for block in graph.blocks():
+            size = block.num_arcs + np.count_nonzero(block.finals < NOT_FINAL)
+            rows, words = np.empty((size, 4), np.int32), np.empty(size, np.int32)
+            _to_rows(block, first_state, graph.num_states, rows, rows.view(np.float32), words)
+            first_state += block.num_states
+            attributes["aux_labels"].append(words)
+            if tokens:
+                attributes["tokens"].append(tokens(rows))
+            yield rows
+
+    with TorchWriter(file) as writer:
+        values = {"arcs": writer.tensor(arc_blocks(), columns=4)}
+        words = attributes["aux_labels"]
+        num_arcs = sum(map(len, words))
+        check_id_range(num_arcs, "arcs of a k2 graph")
+        if aux_labels:
+            values["aux_labels"] = (
+                writer.ragged(_rows_of(outputs, words)) if outputs else writer.tensor(words)
+            )
+        if tokens:
+            values["tokens"] = writer.tensor(attributes["tokens"])
+        writer.finish(values)
+    return K2Size(graph.num_states + 1, num_arcs)
+
+
+def _rows_of(outputs: Ragged, labels: list[Ints]) -> Ragged:
+    offsets, items = gather_rows(outputs.offsets, np.concatenate(labels).clip(0))
+    return Ragged(offsets, outputs.values[items])
+
+
+@kernel
+def _to_rows(block: Fst, first_state: int, final_state: int, rows: Ints, scores: Ints, words: Ints) -> None:
+    row = 0
+    for state in range(len(block.finals)):
+        for index in range(block.offsets[state], block.offsets[state + 1]):
+            arc = block.arcs[index]
+            rows[row, _SOURCE], rows[row, _TARGET] = first_state + state, arc.target
+            rows[row, _LABEL], scores[row, _SCORE] = max(arc.ilabel - 1, 0), 0 - arc.cost
+            words[row] = arc.olabel
+            row += 1
+        if block.finals[state] < NOT_FINAL:
+            rows[row, _SOURCE], rows[row, _TARGET] = first_state + state, final_state
+            rows[row, _LABEL], scores[row, _SCORE] = FINAL_LABEL, 0 - block.finals[state]
+            words[row] = FINAL_LABEL
+            row += 1
+
+
+def is_torch_file(path: Path) -> bool:
+    with open_bytes(path) as file:
+        return path.suffix == ".pt" or file.read(len(ZIP_MAGIC)) == ZIP_MAGIC
+
+
+def read_k2_fsa(path: Path) -> Fst:
+    """Labels stay as they are in the file. A graph without `aux_labels` outputs its input."""
+    saved = read_torch_dict(path)
+    rows = _arc_rows(path, saved.get("arcs"))
+    sources, targets, labels = rows[:, _SOURCE], rows[:, _TARGET], rows[:, _LABEL]
+    words = _one_word_an_arc(path, saved.get("aux_labels", labels), len(rows))
+    costs = 0 - rows.view(np.float32)[:, _SCORE]
+    is_final = labels == FINAL_LABEL
+    states, kept = rows[:, :_LABEL], ~is_final
+    _require(path, 0 <= states.min() and states.max() <= 2 * len(rows), "its states are out of range")
+    _require(path, min(labels[kept].min(initial=0), words[kept].min(initial=0)) >= 0, "a label is negative")
+    _require(path, words[is_final].max(initial=0) <= 0, "a final arc has a word")
+    finals = np.full(states.max() + 1, NOT_FINAL)
+    with np.errstate(invalid="ignore"):
+        np.minimum.at(finals, sources[is_final], costs[is_final])
+    return Fst.from_arcs(sources[kept], make_arcs(labels, words, costs, targets)[kept], finals)
+
+
+def _arc_rows(path: Path, arcs: Any) -> Ints:
+    _require(path, isinstance(arcs, np.ndarray) and arcs.dtype == np.int32 and arcs.size, "it has no arcs")
+    if arcs.ndim == 1:
+        # A list of graphs: their number, a zero, two tables of offsets, and then the arcs.
+        _require(path, arcs[0] == 1, "it holds a list of several graphs")
+        _require(path, len(arcs) > 6 and (len(arcs) - 6) % 4 == 0, "its arcs are cut short")
+        arcs = arcs[6:].reshape(-1, 4)
+    _require(path, arcs.shape[1:] == (4,), "its arcs do not have four columns")
+    return arcs
+
+
+def _one_word_an_arc(path: Path, words: Any, num_arcs: int) -> Ints:
+    if isinstance(words, Ragged):
+        offsets, values = words
+        _require(path, offsets.shape == (num_arcs + 1,) and values.ndim == 1, "its aux_labels do not fit")
+        sizes = np.diff(offsets)
+        _require(
+            path, np.isin(sizes, (0, 1)).all() and sizes.sum() == len(values), "an arc has several words"
+        )
+        words = np.zeros(num_arcs, values.dtype)
+        words[sizes == 1] = values
+    fits = isinstance(words, np.ndarray) and words.dtype == np.int32 and words.shape == (num_arcs,)
+    _require(path, fits, "its aux_labels do not fit")
+    return words
+
+
+def _require(path: Path, holds: Any, otherwise: str) -> None:
+    if not holds:
+        remedy = "Give an L or a G, as saved by torch.save(fsa.as_dict(), path)."
+        raise InputError(path, None, f"this k2 graph cannot be used: {otherwise}.", remedy)
