@@ -36,16 +36,21 @@ class PairTable(NamedTuple):
 
 
 @subkernel
+def first_slot(slots: Ints, key: np.uint64) -> int:
+    """Where the search for a key begins, in a table whose size is a power of two."""
+    mixed = (key ^ (key >> np.uint64(29))) * _GOLDEN_RATIO
+    return int(np.int64(mixed >> np.uint64(32))) & (len(slots) - 1)
+
+
+@subkernel
 def _slot_of(table: PairTable, first: int, second: int) -> int:
-    mask = len(table.slots) - 1
-    mixed = (np.uint64(first) * _GOLDEN_RATIO + np.uint64(second)) * _GOLDEN_RATIO
-    slot = np.int64(mixed >> np.uint64(32)) & mask
+    slot = first_slot(table.slots, np.uint64(first) * _GOLDEN_RATIO + np.uint64(second))
     while table.slots[slot]:
         number = table.slots[slot] - 1
         if table.pairs[number, 0] == first and table.pairs[number, 1] == second:
             break
-        slot = (slot + 1) & mask
-    return int(slot)
+        slot = (slot + 1) & (len(table.slots) - 1)
+    return slot
 
 
 @subkernel

@@ -1,5 +1,6 @@
 """Names and helpers for flat arrays, and for ragged rows kept as one array and a table of offsets."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -44,21 +45,36 @@ def gather_rows(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
 
 
 class GrowingArray:
-    """Collects blocks in one array that grows in place, so the result is never in memory twice."""
+    """Collects blocks in one array. Room that is never filled costs no memory, so be generous with it."""
 
-    def __init__(self, dtype: DTypeLike) -> None:
-        self._items = np.empty(0, dtype)
+    def __init__(self, dtype: DTypeLike, items: Sequence[Any] = (), room: int = 0) -> None:
+        self._room = np.empty(room, dtype)
+        self._size = 0
+        self.append(np.array(list(items), dtype))
 
     def __len__(self) -> int:
-        return len(self._items)
+        return self._size
+
+    @property
+    def items(self) -> NDArray[Any]:
+        return self._room[: self._size]
 
     def append(self, block: NDArray[Any]) -> None:
-        size = len(self._items)
-        self._items.resize(size + len(block), refcheck=False)
-        # As bytes, because NumPy copies records field by field.
-        self._items[size:].view(np.uint8)[:] = np.ascontiguousarray(block, self._items.dtype).view(np.uint8)
+        if self._size + len(block) > len(self._room):
+            items, self._room = self.items, np.empty(2 * (self._size + len(block)), self._room.dtype)
+            _copy(items, self._room[: self._size])
+        _copy(block, self._room[self._size : self._size + len(block)])
+        self._size += len(block)
+
+    def truncate(self, size: int) -> None:
+        self._size = size
 
     def finish(self) -> NDArray[Any]:
-        """Hand the array over. It could move if it grew again, so this object starts afresh."""
-        items, self._items = self._items, np.empty(0, self._items.dtype)
+        """Hand the array over, and start afresh."""
+        items, self._room, self._size = self.items, np.empty(0, self._room.dtype), 0
         return items
+
+
+def _copy(source: NDArray[Any], target: NDArray[Any]) -> None:
+    # As bytes, because NumPy copies records field by field.
+    target.view(np.uint8)[:] = np.ascontiguousarray(source, target.dtype).view(np.uint8)

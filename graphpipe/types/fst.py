@@ -1,6 +1,6 @@
 """The one graph type: a weighted transducer in flat arrays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from graphpipe.parallel import row_spans
 
-from .arrays import Floats, GrowingArray, Ints, Records, offsets_of, row_of_items
+from .arrays import Flags, Floats, GrowingArray, Ints, Records, offsets_of, row_of_items
 from .artifact import artifact
 from .symbols import Symbols
 
@@ -41,6 +41,19 @@ class Fst(NamedTuple):
         offsets = offsets_of(np.bincount(sources, minlength=len(finals)))
         return Fst(offsets, arcs.take(np.argsort(sources, kind="stable")), finals)
 
+    @staticmethod
+    def with_room(num_states: int, num_arcs: int) -> "Fst":
+        """Arrays for a kernel to fill."""
+        return Fst(
+            np.zeros(num_states + 1, np.int64), np.empty(num_arcs, ARC), np.empty(num_states, np.float32)
+        )
+
+    def filled(self, num_states: int) -> "Fst":
+        """A view of the first states and their arcs."""
+        return Fst(
+            self.offsets[: num_states + 1], self.arcs[: self.offsets[num_states]], self.finals[:num_states]
+        )
+
     @property
     def num_states(self) -> int:
         return len(self.finals)
@@ -48,6 +61,12 @@ class Fst(NamedTuple):
     @property
     def num_arcs(self) -> int:
         return len(self.arcs)
+
+    def describe(self) -> str:
+        return f"{self.num_states:,} states, {self.num_arcs:,} arcs"
+
+    def keeping_arcs(self, kept: Flags) -> "Fst":
+        return Fst(offsets_of(kept)[self.offsets], self.arcs.compress(kept), self.finals)
 
     def sources(self) -> Ints:
         return row_of_items(self.offsets)
@@ -80,13 +99,22 @@ class FstStream:
     blocks: Callable[[], Iterator[Fst]]
 
     def collect(self) -> Fst:
-        offsets, arcs, finals = GrowingArray(np.int64), GrowingArray(ARC), GrowingArray(np.float32)
-        for block in self.blocks():
-            offsets.append(block.offsets[:-1] + len(arcs))
-            arcs.append(block.arcs)
-            finals.append(block.finals)
-        offsets.append(np.array([len(arcs)]))
-        return Fst(offsets.finish(), arcs.finish(), finals.finish())
+        return join_blocks(self.blocks())
+
+
+def join_blocks(blocks: Iterable[Fst], likely_states: int = 0, likely_arcs: int = 0) -> Fst:
+    """One graph from blocks of its states. A guess at its size saves growing the arrays."""
+    offsets, finals = (
+        GrowingArray(np.int64, room=likely_states + 1),
+        GrowingArray(np.float32, room=likely_states),
+    )
+    arcs = GrowingArray(ARC, room=likely_arcs)
+    for block in blocks:
+        offsets.append(block.offsets[:-1] + len(arcs))
+        arcs.append(block.arcs)
+        finals.append(block.finals)
+    offsets.append(np.array([len(arcs)]))
+    return Fst(offsets.finish(), arcs.finish(), finals.finish())
 
 
 @artifact

@@ -23,7 +23,7 @@ class NgramTrie(NamedTuple):
 
     first_child: Ints  # int32: node n has the children first_child[n]:first_child[n + 1]
     word: Ints  # int32
-    cost: Floats  # float32: -ln p(word | parent), infinite where p is 0
+    cost: Floats  # float32: -ln p(word | parent); infinite where the word is reached only by backing off
     backoff: Floats  # float32: -ln of the back-off weight
 
 

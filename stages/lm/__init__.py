@@ -1,3 +1,5 @@
 """The language model."""
 
-STAGES = ()
+from .arpa import ReadArpa
+
+STAGES = (ReadArpa,)
