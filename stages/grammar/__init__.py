@@ -1,3 +1,6 @@
 """G, the graph over words."""
 
-STAGES = ()
+from .stage import BuildGrammar
+from .weights import WeighGrammar
+
+STAGES = (BuildGrammar, WeighGrammar)

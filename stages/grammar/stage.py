@@ -1,0 +1,36 @@
+"""The LM as a graph over the lexicon's words."""
+
+import numpy as np
+
+from graphpipe.engine.stage import Stage
+from graphpipe.errors import GraphpipeError
+from graphpipe.notes import note
+from graphpipe.types.fst import Fst, WordGraph
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.ngrams import NgramModel
+
+from .from_ngrams import ngrams_to_fst
+
+
+class BuildGrammar(Stage):
+    name = "G"
+    gives = ("G", "lexicon")
+
+    def run(self, lm_lexicon: Lexicon, lm: NgramModel | WordGraph) -> tuple[Fst, Lexicon]:
+        if isinstance(lm, NgramModel):
+            grammar = ngrams_to_fst(lm, lm_lexicon.words)
+        else:
+            grammar = _renumbered(lm, lm_lexicon)
+        if not np.isfinite(grammar.finals).any():
+            raise GraphpipeError("No sentence can end in this LM.", "Give </s> a probability above zero.")
+        note("G", grammar.describe(), states=grammar.num_states, arcs=grammar.num_arcs)
+        return grammar, lm_lexicon
+
+
+def _renumbered(lm: WordGraph, lexicon: Lexicon) -> Fst:
+    """Arcs whose words the lexicon does not list are left out."""
+    labels = lexicon.words.lookup(lm.words.names)
+    labels[0] = 0
+    arcs = lm.fst.arcs.copy()
+    arcs["ilabel"], arcs["olabel"] = labels[arcs["ilabel"]], labels[arcs["olabel"]]
+    return lm.fst._replace(arcs=arcs).keeping_arcs((arcs["ilabel"] >= 0) & (arcs["olabel"] >= 0))
