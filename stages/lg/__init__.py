@@ -1,3 +1,9 @@
-"""LG: G with its words spelled in tokens."""
+"""LG: G with its words spelled in tokens.
 
-STAGES = ()
+Whichever optimizer makes it, LG is sorted by input label, has no disambiguation symbols, and has each word
+on an arc of one of the word's own tokens. Its only epsilons are those of G.
+"""
+
+from .stage import DeterminizeLG, DirectLG
+
+STAGES = (DirectLG, DeterminizeLG)

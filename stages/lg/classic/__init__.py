@@ -1,0 +1,1 @@
+"""LG by the usual recipe: compose L with G, determinize, minimize. kaldifst does the work."""
