@@ -1,0 +1,245 @@
+"""The states of TLG and their arcs.
+
+Each state of LG becomes a run of states: its blank state, one state for each of its last tokens, and then
+any helpers: groups and their rests, or Eesen's two blank loops.
+"""
+
+from typing import NamedTuple
+
+from graphpipe.kernels.arcs import set_arc
+from graphpipe.kernels.jit import kernel, subkernel
+from graphpipe.kernels.search import find_sorted, lower_bound
+from graphpipe.types.arrays import Ints, Records
+from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst
+
+from .groups import Groups, cut_groups, group_of, group_width
+from .last_tokens import LastTokens, token_span
+from .shapes import Shape
+
+NOWHERE = -1
+
+
+class Expansion(NamedTuple):
+    lg: Fst
+    labels: Ints  # the input labels of LG's arcs
+    last: LastTokens
+    shape: Shape
+    blank: int
+    # An epsilon costs the decoder time, so one is added only where it saves this many arcs.
+    min_shared_arcs: int
+    min_saving_by_groups: int
+    first_states: Ints  # by state of LG: the number of its blank state
+
+
+class Run(NamedTuple):
+    """What one state of LG has, and becomes."""
+
+    first_arc: int
+    first_token_arc: int
+    end_arc: int
+    first_token: int  # in `last.tokens`
+    num_tokens: int
+    num_groups: int
+    num_helpers: int
+
+
+@kernel
+def count_states(begin: int, end: int, plan: Expansion, groups: Groups) -> int:
+    """Put the length of each state's run in `first_states[state + 1]`, and return a bound on their arcs."""
+    max_arcs = 0
+    for state in range(begin, end):
+        run = _plan_run(plan, state, groups)
+        plan.first_states[state + 1] = 1 + run.num_tokens + run.num_helpers
+        max_arcs += run.end_arc - run.first_arc + 2 + run.num_helpers * (run.num_groups + 2)
+        for index in range(run.first_token, run.first_token + run.num_tokens):
+            copied, copied_end = _copied_arcs(plan, run, groups, plan.last.tokens[index])
+            max_arcs += 3 + run.first_token_arc - run.first_arc + max(copied_end - copied, 0)
+    return max_arcs
+
+
+@kernel
+def write_states(begin: int, end: int, plan: Expansion, groups: Groups, block: Fst) -> None:
+    size = 0
+    for state in range(begin, end):
+        run, blank_state = _plan_run(plan, state, groups), plan.first_states[state]
+        for place in range(1 + run.num_tokens + run.num_helpers):
+            if place == 0:
+                recipe = _blank_state(plan, run, blank_state)
+            elif place <= run.num_tokens:
+                recipe = _token_state(plan, run, groups, blank_state, place)
+            else:
+                recipe = _helper_state(plan, run, groups, blank_state, place)
+            size = _write_arcs(plan, run, recipe, block.arcs, size)
+            index = blank_state + place - plan.first_states[begin]
+            block.finals[index] = plan.lg.finals[state] if recipe.stands_for_lg else NOT_FINAL
+            block.offsets[index + 1] = size
+
+
+@subkernel
+def _plan_run(plan: Expansion, state: int, groups: Groups) -> Run:
+    first_arc, end_arc = plan.lg.offsets[state], plan.lg.offsets[state + 1]
+    first_token_arc = first_arc
+    while first_token_arc < end_arc and plan.labels[first_token_arc] == EPSILON:
+        first_token_arc += 1
+    first_token, end_token = token_span(plan.last, state)
+    num_arcs, num_tokens = end_arc - first_token_arc, end_token - first_token
+    run = Run(first_arc, first_token_arc, end_arc, first_token, num_tokens, 0, 0)
+    num_groups = num_helpers = 0
+    if plan.shape.blank_states:
+        num_helpers = (num_tokens > 0) + (num_arcs > 0)
+    elif plan.shape.exact and num_arcs * num_tokens >= plan.min_saving_by_groups:
+        num_groups, num_helpers = _plan_groups(plan, run, groups)
+    return Run(first_arc, first_token_arc, end_arc, first_token, num_tokens, num_groups, num_helpers)
+
+
+@subkernel
+def _plan_groups(plan: Expansion, run: Run, groups: Groups) -> tuple[int, int]:
+    """Fill `groups`. Returns their number, without and with the rests; 0 where grouping does not pay."""
+    num_copiers = num_rests = 0
+    for index in range(run.first_token, run.first_token + run.num_tokens):
+        num_copiers += not _shares_blank_state(plan, run, plan.last.tokens[index])
+    width, saving = group_width(run.end_arc - run.first_token_arc, num_copiers)
+    num_groups = cut_groups(plan.labels, run.first_token_arc, run.end_arc, width, groups)
+    if saving < plan.min_saving_by_groups or num_groups < 2:
+        return 0, 0
+    for index in range(run.first_token, run.first_token + run.num_tokens):
+        group = group_of(groups, num_groups, plan.last.tokens[index])
+        is_new = num_rests == 0 or groups.rests[num_rests - 1] != group
+        if is_new and not _shares_blank_state(plan, run, plan.last.tokens[index]):
+            groups.rests[num_rests] = group
+            num_rests += 1
+    return num_groups, num_groups + num_rests
+
+
+@subkernel
+def _shares_blank_state(plan: Expansion, run: Run, token: int) -> bool:
+    """Whether the token's state takes an epsilon to the blank state instead of copying its arcs.
+
+    Exact CTC allows that only where the token cannot come next.
+    """
+    if not plan.shape.exact:
+        return True
+    if run.end_arc - run.first_arc < plan.min_shared_arcs:
+        return False
+    if run.first_arc < run.first_token_arc and plan.last.carried[token]:
+        return False
+    return find_sorted(plan.labels, run.first_token_arc, run.end_arc, token) < 0
+
+
+@subkernel
+def _copied_arcs(plan: Expansion, run: Run, groups: Groups, token: int) -> tuple[int, int]:
+    """The token arcs that a last token's state has copies of, or NOWHERE if it shares the blank state."""
+    if _shares_blank_state(plan, run, token):
+        return NOWHERE, NOWHERE
+    if run.num_groups:
+        group = group_of(groups, run.num_groups, token)
+        return groups.starts[group], groups.starts[group + 1]
+    return run.first_token_arc, run.end_arc
+
+
+class Recipe(NamedTuple):
+    """The arcs of one state of TLG."""
+
+    stands_for_lg: int  # if so, it has the final cost and the epsilon arcs of its state of LG
+    token: int  # its last token, whose arcs it leaves out; or EPSILON
+    first_arc: int  # the token arcs that it copies
+    end_arc: int
+    first_jump: int  # the states that it has new epsilon arcs to, but for one
+    end_jump: int
+    skipped_jump: int
+    on_blank: int  # where a blank leads, and where the last token again; or NOWHERE
+    on_repeat: int
+
+
+@subkernel
+def _blank_state(plan: Expansion, run: Run, blank_state: int) -> Recipe:
+    helpers = blank_state + 1 + run.num_tokens
+    first_arc, first_jump, end_jump, on_blank = run.first_token_arc, helpers, helpers, blank_state
+    if plan.shape.blank_states:
+        first_arc, on_blank = run.end_arc, NOWHERE
+        first_jump, end_jump = helpers + (run.num_tokens > 0), helpers + run.num_helpers
+    elif run.num_groups:
+        first_arc, end_jump = run.end_arc, helpers + run.num_groups
+    return Recipe(1, EPSILON, first_arc, run.end_arc, first_jump, end_jump, NOWHERE, on_blank, NOWHERE)
+
+
+@subkernel
+def _token_state(plan: Expansion, run: Run, groups: Groups, blank_state: int, place: int) -> Recipe:
+    helpers, token = blank_state + 1 + run.num_tokens, plan.last.tokens[run.first_token + place - 1] + 0
+    on_repeat = blank_state + place if plan.shape.repeats else NOWHERE
+    first_arc, end_arc = _copied_arcs(plan, run, groups, token)
+    if first_arc == NOWHERE:
+        jump = helpers if plan.shape.blank_states else blank_state + 0
+        return Recipe(0, token, 0, 0, jump, jump + 1, NOWHERE, NOWHERE, on_repeat)
+    jump = end_jump = helpers + run.num_groups
+    if run.num_groups:
+        group = group_of(groups, run.num_groups, token)
+        jump += lower_bound(groups.rests, 0 * group, run.num_helpers - run.num_groups, group)
+        end_jump = jump + 1
+    return Recipe(1, token, first_arc, end_arc, jump, end_jump, NOWHERE, blank_state + 0, on_repeat)
+
+
+@subkernel
+def _helper_state(plan: Expansion, run: Run, groups: Groups, blank_state: int, place: int) -> Recipe:
+    helpers, helper = blank_state + 1 + run.num_tokens, place - 1 - run.num_tokens
+    first_arc = end_arc = first_jump = end_jump = 0
+    skipped_jump = on_blank = NOWHERE
+    if plan.shape.blank_states and helper == 0 and run.num_tokens:
+        first_jump, end_jump, on_blank = blank_state, blank_state + 1, helpers
+    elif plan.shape.blank_states:
+        first_arc, end_arc, on_blank = run.first_token_arc, run.end_arc, helpers + helper
+    elif helper < run.num_groups:
+        first_arc, end_arc = groups.starts[helper], groups.starts[helper + 1]
+    else:
+        first_jump, end_jump = helpers, helpers + run.num_groups
+        skipped_jump = helpers + groups.rests[helper - run.num_groups]
+    return Recipe(0, EPSILON, first_arc, end_arc, first_jump, end_jump, skipped_jump, on_blank, NOWHERE)
+
+
+@subkernel
+def _write_arcs(plan: Expansion, run: Run, recipe: Recipe, arcs: Records, size: int) -> int:
+    """Write them in the order of their input labels."""
+    if recipe.stands_for_lg:
+        carried = recipe.token if plan.last.carried[recipe.token] else EPSILON
+        for index in range(run.first_arc, run.first_token_arc):
+            arcs[size] = plan.lg.arcs[index]
+            arcs[size].target = _state_after(plan, plan.lg.arcs[index].target, carried)
+            size += 1
+    for jump in range(recipe.first_jump, recipe.end_jump):
+        if jump != recipe.skipped_jump:
+            set_arc(arcs, size, EPSILON, EPSILON, 0.0, jump)
+            size += 1
+    first = size
+    blank_pending = recipe.on_blank != NOWHERE
+    for index in range(recipe.first_arc, recipe.end_arc):
+        label = plan.labels[index] + 0
+        if blank_pending and label > plan.blank:
+            set_arc(arcs, size, plan.blank, EPSILON, 0.0, recipe.on_blank)
+            size, blank_pending = size + 1, False
+        if label != recipe.token:
+            arcs[size] = plan.lg.arcs[index]
+            arcs[size].target = _state_after(plan, plan.lg.arcs[index].target, label)
+            size += 1
+    if blank_pending:
+        set_arc(arcs, size, plan.blank, EPSILON, 0.0, recipe.on_blank)
+        size += 1
+    if recipe.on_repeat == NOWHERE:
+        return size
+    place = size
+    while place > first and arcs[place - 1].ilabel > recipe.token:
+        arcs[place] = arcs[place - 1]
+        place -= 1
+    set_arc(arcs, place, recipe.token, EPSILON, 0.0, recipe.on_repeat)
+    return size + 1
+
+
+@subkernel
+def _state_after(plan: Expansion, state: int, token: int) -> int:
+    """The state of TLG for a state of LG and a last token, which is EPSILON after a blank."""
+    blank_state = plan.first_states[state] + 0
+    if token == EPSILON or not plan.shape.token_states:
+        return blank_state
+    if plan.first_states[state + 1] == blank_state + 2:
+        return blank_state + 1
+    begin, end = token_span(plan.last, state)
+    return blank_state + 1 + lower_bound(plan.last.tokens, begin, end, token) - begin
