@@ -1,3 +1,6 @@
 """The folder that a decoder loads."""
 
-STAGES = ()
+from .intermediates import WriteG, WriteL, WriteLG, WriteT
+from .stage import Export
+
+STAGES = (Export, WriteT, WriteL, WriteG, WriteLG)
