@@ -1,3 +1,5 @@
-"""Phrases that are favoured anywhere."""
+"""Phrases that are favoured anywhere in a sentence."""
 
-STAGES = ()
+from .stage import BoostHotwords, ListDroppedHotwords, ReadHotwords
+
+STAGES = (ReadHotwords, BoostHotwords, ListDroppedHotwords)

@@ -35,7 +35,7 @@ class Inputs(NamedTuple):
 
 
 class Additions(NamedTuple):
-    """Copy n is state `G.num_states + n`. `count[0]` goes past the room in `arcs` where that was too small."""
+    """Copy n is state `G.num_states + n`. `count[0]` passes the room in `arcs` if that is too small."""
 
     copies: PairTable
     sources: Ints
