@@ -104,7 +104,7 @@ def read_k2_fsa(path: Path) -> Fst:
     costs = 0 - rows.view(np.float32)[:, _SCORE]
     is_final = labels == FINAL_LABEL
     states, kept = rows[:, :_LABEL], ~is_final
-    _require(path, 0 <= states.min() and states.max() <= 2 * len(rows), "its states are out of range")
+    _require(path, states.min() >= 0 and states.max() <= 2 * len(rows), "its states are out of range")
     _require(path, min(labels[kept].min(initial=0), words[kept].min(initial=0)) >= 0, "a label is negative")
     _require(path, words[is_final].max(initial=0) <= 0, "a final arc has a word")
     finals = np.full(states.max() + 1, NOT_FINAL)

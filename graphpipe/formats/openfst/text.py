@@ -20,7 +20,7 @@ CHUNK_CHARACTERS = 1 << 20
 _LAYOUT = "An arc is 'source target input output [cost]' and a final state is 'state [cost]'."
 
 
-def read_text_fst(path: Path) -> LabelledFst:
+def read_text_fst(path: Path, acceptor: bool | None = None) -> LabelledFst:
     """Labels are ids if all are whole numbers. Otherwise they are names, numbered as they first appear."""
     chunks = list(_chunks(path))
     parts = [Lines.empty(0), *ordered_map(_lines_of, chunks)]
@@ -30,7 +30,9 @@ def read_text_fst(path: Path) -> LabelledFst:
     has_bad_state = (lines.ids[:, 0] == NOT_AN_ID) | is_arc & (lines.ids[:, 1] == NOT_AN_ID)
     _refuse(path, has_bad_state, f"a state must be a whole number from 0 to {MAX_ID:,}.")
 
-    num_labels = _labels_per_arc(path, lines)
+    num_labels = _labels_per_arc(path, lines) if acceptor is None else 2 - acceptor
+    _refuse(path, is_arc & (lines.size < 2 + num_labels), "this arc has one label, where arcs have two.")
+    _refuse(path, lines.size > 3 + num_labels, "this arc has two labels, where arcs have one.")
     has_cost = (lines.size == 2) | (lines.size == 3 + num_labels)
     costs = np.where(has_cost, lines.last, np.float32(0))
     _refuse(path, ~(costs > -np.inf), "a cost must be a number or Infinity.")
@@ -70,7 +72,6 @@ def _refuse(path: Path, is_wrong: Flags, cause: str, remedy: str = _LAYOUT) -> N
 def _labels_per_arc(path: Path, lines: Lines) -> int:
     """1 for an acceptor and 2 for a transducer. A line of four fields fits both, so the file decides."""
     if np.any(lines.size == 5):
-        _refuse(path, lines.size == 3, "this arc has one label, but other arcs have two and a cost.")
         return 2
     if np.any(lines.size == 3):
         return 1

@@ -40,12 +40,12 @@ def looks_like_fst(path: Path) -> bool:
     return len(others) < len(lines) and all(map(_FINAL_LINE.fullmatch, others))
 
 
-def read_labelled_fst(path: Path) -> LabelledFst:
+def read_labelled_fst(path: Path, acceptor: bool | None = None) -> LabelledFst:
     """Read text, binary or k2's form, and keep what lies on a path from the start to a final state."""
     if is_torch_file(path):
         graph = LabelledFst(read_k2_fsa(path), None, None)
     else:
-        graph = read_binary_fst(path) if is_binary_fst(path) else read_text_fst(path)
+        graph = read_binary_fst(path) if is_binary_fst(path) else read_text_fst(path, acceptor)
     return graph._replace(fst=_useful_part(path, graph.fst))
 
 
@@ -62,13 +62,16 @@ def _useful_part(path: Path, fst: Fst) -> Fst:
     return fst
 
 
-def read_word_graph(path: Path, words: Path | None, words_key: str) -> WordGraph:
+def read_word_graph(
+    path: Path, words: Path | None, words_key: str, acceptor: bool | None = None
+) -> WordGraph:
     """Read a graph with words on both sides. It may have any shape, cycles of epsilons too.
 
     `words` is its symbol table, which users name under the config key `words_key`. Ids are kept, so there
-    may be words that no arc has. `#0` and the like, `<s>` and `</s>` become epsilon.
+    may be words that no arc has. `#0` and the like, `<s>` and `</s>` become epsilon. `acceptor` says
+    whether the arcs of a text file have one label or two; by default the file decides.
     """
-    fst, inputs, outputs = read_labelled_fst(path)
+    fst, inputs, outputs = read_labelled_fst(path, acceptor)
     symbols = read_symbol_table(words) if words else outputs or inputs
     if symbols is None:
         raise InputError(

@@ -1,0 +1,42 @@
+"""An LM that is a graph already, such as icefall's G_3_gram.fst.txt."""
+
+from typing import Annotated
+
+from graphpipe.engine.stage import FilePath, Stage, setting
+from graphpipe.errors import InputError
+from graphpipe.formats.openfst import read_word_graph
+from graphpipe.graphs.epsilons import epsilon_order
+from graphpipe.notes import note
+from graphpipe.types.fst import WordGraph
+
+WordTable = Annotated[
+    FilePath | None,
+    setting("lm.words", None, "The symbol table (words.txt) of a G or an L with numeric labels."),
+]
+
+
+class ReadFst(Stage):
+    name = "lm_fst"
+    gives = ("lm",)
+
+    fst: FilePath | None = setting(
+        "lm.fst", None, "The LM as a graph G: OpenFst text or binary, or k2's .pt."
+    )
+    words: WordTable
+
+    def applies(self) -> bool:
+        return self.fst is not None
+
+    def run(self) -> WordGraph:
+        assert self.fst
+        graph = read_word_graph(self.fst, self.words, "lm.words")
+        if epsilon_order(graph.fst) is None:
+            raise InputError(
+                self.fst,
+                None,
+                "this G has a cycle of arcs that read no word, on which lattice decoders fail.",
+                "Remove it with fstrmepsilon.",
+            )
+        states, arcs = graph.fst.num_states, graph.fst.num_arcs
+        note("lm", f"a graph of {states:,} states and {arcs:,} arcs", states=states, arcs=arcs)
+        return graph
