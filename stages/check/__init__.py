@@ -1,0 +1,3 @@
+"""Says how the inputs fit together, without building."""
+
+STAGES = ()
