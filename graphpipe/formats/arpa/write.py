@@ -1,0 +1,99 @@
+"""Writes an n-gram model as an ARPA file."""
+
+import math
+from functools import partial
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from graphpipe.kernels.jit import kernel, subkernel
+from graphpipe.parallel import even_spans, ordered_map
+from graphpipe.progress import with_progress
+from graphpipe.types.arrays import Bytes, Floats, Ints, offsets_of
+from graphpipe.types.ngrams import NgramModel
+
+# What ARPA files have for the logarithm of 0.
+LOWEST_SCORE = -99.0
+DECIMALS = 6
+# Room for a sign, two digits, the point, the decimals and a separator.
+NUMBER_BYTES = DECIMALS + 5
+_LN_10 = math.log(10)
+_TAB, _NEWLINE, _SPACE, _MINUS, _POINT, _ZERO = b"\t\n -.0"
+
+
+class _Names(NamedTuple):
+    text: Bytes
+    offsets: Ints
+
+
+def write_arpa(model: NgramModel, file: BinaryIO) -> None:
+    encoded = [name.encode() for name in model.words.names]
+    names = _Names(np.frombuffer(b"".join(encoded), np.uint8), offsets_of(np.array([*map(len, encoded)])))
+    counts = "".join(f"ngram {order}={count}\n" for order, count in enumerate(model.counts, 1))
+    file.write(f"\\data\\\n{counts}".encode())
+    parents = model.parents()
+    for order in range(1, model.order + 1):
+        file.write(f"\n\\{order}-grams:\n".encode())
+        spans = with_progress(even_spans(*model.nodes(order)), f"Writing {order}-grams")
+        for lines in ordered_map(partial(_lines, model, parents, names, order), spans):
+            file.write(lines.data)
+    file.write(b"\n\\end\\\n")
+
+
+def _lines(model: NgramModel, parents: Ints, names: _Names, order: int, span: tuple[int, int]) -> Bytes:
+    nodes = np.arange(*span)
+    words = np.empty((order, len(nodes)), np.int32)
+    for place in reversed(range(order)):
+        words[place] = model.trie.word[nodes]
+        nodes = parents[nodes]
+    room = _name_bytes(words, names) + len(nodes) * (order + 2 * NUMBER_BYTES)
+    text = np.empty(room, np.uint8)
+    costs, backoffs = model.trie.cost[slice(*span)], model.trie.backoff[slice(*span)]
+    return text[: _put_lines(words, costs, backoffs, names, text)]
+
+
+@kernel
+def _name_bytes(words: Ints, names: _Names) -> int:
+    size = 0
+    for place in range(words.shape[0]):
+        for word in words[place]:
+            size += names.offsets[word + 1] - names.offsets[word]
+    return size
+
+
+@kernel
+def _put_lines(words: Ints, costs: Floats, backoffs: Floats, names: _Names, text: Bytes) -> int:
+    """`words` has a column for each line. `backoffs` is empty at the top order. Returns the size."""
+    size = 0
+    for line in range(len(costs)):
+        size = _put_score(costs[line], text, size)
+        for place in range(words.shape[0]):
+            text[size] = _SPACE if place else _TAB
+            size += 1
+            word = words[place, line]
+            for index in range(names.offsets[word], names.offsets[word + 1]):
+                text[size] = names.text[index]
+                size += 1
+        if len(backoffs) and backoffs[line] != 0:
+            text[size] = _TAB
+            size = _put_score(backoffs[line], text, size + 1)
+        text[size] = _NEWLINE
+        size += 1
+    return size
+
+
+@subkernel
+def _put_score(cost: float, text: Bytes, at: int) -> int:
+    """Write the cost as a log10 score, and return the place after it."""
+    score = min(max(-float(cost) / _LN_10, LOWEST_SCORE), -LOWEST_SCORE)
+    digits = int(abs(score) * 10**DECIMALS + 0.5)
+    if score < 0 and digits:
+        text[at] = _MINUS
+        at += 1
+    point = at + (2 if digits >= 10 ** (DECIMALS + 1) else 1)
+    text[point] = _POINT
+    for place in range(point + DECIMALS, at - 1, -1):
+        if place != point:
+            text[place] = _ZERO + digits % 10
+            digits //= 10
+    return point + DECIMALS + 1
