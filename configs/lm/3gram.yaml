@@ -1,4 +1,4 @@
-# A 3-gram: the first ARPA file that exists, or else icefall's G with the words.txt beside the tokens.
+# The first of these ARPA files that exists, or else the graph that icefall makes.
 arpa: ${data_if_present:lm/3gram.arpa,lm/3gram.arpa.gz,
   lm/3-gram.arpa,lm/3-gram.arpa.gz,
   lm/3_gram.arpa,lm/3_gram.arpa.gz,

@@ -1,4 +1,4 @@
-# A 4-gram: the first ARPA file that exists, or else icefall's G with the words.txt beside the tokens.
+# The first of these ARPA files that exists, or else the graph that icefall makes.
 arpa: ${data_if_present:lm/4gram.arpa,lm/4gram.arpa.gz,
   lm/4-gram.arpa,lm/4-gram.arpa.gz,
   lm/4_gram.arpa,lm/4_gram.arpa.gz,

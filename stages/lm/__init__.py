@@ -1,5 +1,6 @@
 """The language model."""
 
 from .arpa import ReadArpa
+from .fst import ReadFst
 
-STAGES = (ReadArpa,)
+STAGES = (ReadArpa, ReadFst)
