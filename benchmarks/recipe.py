@@ -1,4 +1,4 @@
-"""The peers: TLG by the usual recipe, with Kaldi's programs or with kaldifst. It shares no code with graphpipe.
+"""The peers: TLG by the usual recipe, with Kaldi's programs or kaldifst, and none of graphpipe's code.
 
 The inputs must be clean, and the blank must be token 0.
 """
