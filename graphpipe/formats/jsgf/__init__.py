@@ -1,0 +1,1 @@
+"""JSGF, the Java Speech Grammar Format."""

@@ -1,0 +1,144 @@
+"""Turns a JSGF rule into a graph over words."""
+
+from array import array
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from graphpipe.errors import InputError, LimitError, did_you_mean
+from graphpipe.formats.text import open_bytes
+from graphpipe.graphs.connect import connect
+from graphpipe.notes import examples
+from graphpipe.types.fst import NOT_FINAL, Fst, WordGraph, make_arcs
+from graphpipe.types.symbols import EPSILON_NAME, Symbols
+
+from .imports import SUFFIXES, LinkedGrammar
+from .syntax import EVEN_ODDS, Choice, Expansion, GrammarFile, Reference, Repeat, Rule, Sequence
+
+MAX_EXPANDED_ITEMS = 2_000_000
+_START, _END = 0, 1
+
+
+def looks_like_jsgf(path: Path) -> bool:
+    with open_bytes(path) as file:
+        return path.suffix.lower() in SUFFIXES or b"#JSGF" in file.read(1024).upper()
+
+
+def read_jsgf(path: Path, rule: str | None, rule_key: str, is_tag: Callable[[str], bool]) -> WordGraph:
+    """An acceptor with epsilons, of the named rule or of the only public one.
+
+    Users name the rule under the config key `rule_key`. An undefined `<name>` stays a word if `is_tag`.
+    """
+    grammar = LinkedGrammar(path, is_tag)
+    root = _root(grammar.main, rule, rule_key)
+    graph = _Expander(grammar).graph_of(root)
+    fst = connect(graph.fst)
+    if not fst.num_states:
+        remedy = "Each way through it meets <VOID>, or a recursion that never ends."
+        raise InputError(path, None, f"the rule <{root.name}> matches nothing.", remedy)
+    return WordGraph(fst, graph.words)
+
+
+def _root(grammar: GrammarFile, name: str | None, rule_key: str) -> Rule:
+    if name is not None:
+        name = name.strip("<>")
+        if name not in grammar.rules:
+            remedy = did_you_mean(name, grammar.rules) or f"Check {rule_key}."
+            raise InputError(grammar.path, None, f"there is no rule <{name}>.", remedy)
+        return grammar.rules[name]
+    public = [rule.name for rule in grammar.rules.values() if rule.is_public]
+    if not public:
+        raise InputError(grammar.path, None, "no rule is public.", "Write `public` before the main rule.")
+    if len(public) > 1:
+        cause = f"{len(public)} rules are public: {examples(public)}."
+        raise InputError(grammar.path, None, cause, f"Choose one with the option {rule_key}.")
+    return grammar.rules[public[0]]
+
+
+class _Expander:
+    """Lays each item out between two states.
+
+    A rule is laid out once for each state that follows it. A rule that ends with itself is followed by the
+    same state both times, so right recursion becomes a loop. Any other recursion would never end.
+    """
+
+    def __init__(self, grammar: LinkedGrammar) -> None:
+        self.grammar = grammar
+        self.num_states = 2
+        self.labels = {EPSILON_NAME: 0}
+        self.arcs = array("d")  # source, target, label and cost of each
+        self.entries: dict[tuple[Rule, int], int] = {}
+        self.rule_bits: dict[Rule, int] = {}
+        # An item, its source, its target, its cost, and a bit for each rule that it is inside.
+        self.waiting: list[tuple[Expansion, int, int, float, int]] = []
+
+    def graph_of(self, root: Rule) -> WordGraph:
+        self._open(root, _START, _END, 0)
+        for _ in range(MAX_EXPANDED_ITEMS):
+            self._lay_out(*self.waiting.pop())
+            if not self.waiting:
+                return self._graph()
+        raise LimitError(
+            f"{self.grammar.main.path}: written out in full, <{root.name}> has more than "
+            f"{MAX_EXPANDED_ITEMS:,} words and groups.",
+            "Move its long lists into phrase files, and use them as slots: <NAME_SLOT>.",
+        )
+
+    def _lay_out(self, item: Expansion, source: int, target: int, cost: float, inside: int) -> None:
+        match item:
+            case str():
+                self._add_arc(source, target, item, cost)
+            case Choice(alternatives):
+                self.waiting += [(one, source, target, cost + own, inside) for own, one in alternatives[::-1]]
+            case Sequence(()):
+                self._add_arc(source, target, EPSILON_NAME, cost)
+            case Sequence(items):
+                for last in items[:0:-1]:
+                    before = self._new_state()
+                    self.waiting.append((last, before, target, 0.0, inside))
+                    target = before
+                self.waiting.append((items[0], source, target, cost, inside))
+            case Repeat(repeated):
+                before, after = self._new_state(), self._new_state()
+                self._add_arc(source, before, EPSILON_NAME, cost)
+                self._add_arc(after, before, EPSILON_NAME, EVEN_ODDS)
+                self._add_arc(after, target, EPSILON_NAME, EVEN_ODDS)
+                self.waiting.append((repeated, before, after, 0.0, inside))
+            case Reference() if item in self.grammar.targets:
+                self._add_arc(source, self._entry(item, target, inside), EPSILON_NAME, cost)
+            case Reference(name):
+                self._add_arc(source, target, f"<{name}>", cost)
+
+    def _entry(self, reference: Reference, target: int, inside: int) -> int:
+        rule = self.grammar.targets[reference]
+        if (rule, target) not in self.entries:
+            if inside >> self._bit(rule) & 1:
+                raise InputError(
+                    self.grammar.paths[reference],
+                    reference.line,
+                    f"the rule <{rule.name}> uses itself with more to follow, which no graph can hold.",
+                    "A rule may use itself only as its last item. Write other repeats with * or +.",
+                )
+            self._open(rule, self._new_state(), target, inside)
+        return self.entries[rule, target]
+
+    def _open(self, rule: Rule, entry: int, target: int, inside: int) -> None:
+        self.entries[rule, target] = entry
+        self.waiting.append((rule.expansion, entry, target, 0.0, inside | 1 << self._bit(rule)))
+
+    def _bit(self, rule: Rule) -> int:
+        return self.rule_bits.setdefault(rule, len(self.rule_bits))
+
+    def _new_state(self) -> int:
+        self.num_states += 1
+        return self.num_states - 1
+
+    def _add_arc(self, source: int, target: int, word: str, cost: float) -> None:
+        self.arcs.extend((source, target, self.labels.setdefault(word, len(self.labels)), cost))
+
+    def _graph(self) -> WordGraph:
+        sources, targets, labels, costs = np.array(self.arcs).reshape(-1, 4).T
+        finals = np.where(np.arange(self.num_states) == _END, 0, NOT_FINAL)
+        fst = Fst.from_arcs(sources, make_arcs(labels, labels, costs, targets), finals)
+        return WordGraph(fst, Symbols(tuple(self.labels)))

@@ -1,0 +1,202 @@
+"""Parses one JSGF file. Weights mean what they do in pocketsphinx."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphpipe.errors import InputError
+from graphpipe.formats.text import read_text, split_fields
+from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START
+
+if TYPE_CHECKING:
+    from lark import Lark, Token, UnexpectedInput
+
+_SYNTAX = r"""
+start: _HEADER? name? (import_ | rule)*
+name: "grammar" WORD ";"
+import_: "import" REFERENCE ";"
+rule: [PUBLIC] REFERENCE "=" choice ";"
+choice: alternative ("|" alternative)*
+alternative: [WEIGHT] item+
+?item: WORD -> word
+    | QUOTED -> quoted
+    | REFERENCE -> reference
+    | "(" choice ")"
+    | "[" choice "]" -> optional
+    | item "*" -> star
+    | item "+" -> plus
+    | item _TAG
+
+_HEADER: /#JSGF[^;\n]*;/i
+PUBLIC: "public"
+WORD: /[^ \t\n;=|*+<>()\[\]{}\/"]+/
+QUOTED: /"(?:[^"\\\n]|\\.)*"/
+REFERENCE: /<[^ \t\n<>]+>/
+WEIGHT: /\/[^\/*\n][^\/\n]*\//
+_TAG: /\{(?:[^}\\]|\\.)*\}/s
+%ignore /[ \t\n]+/
+%ignore /\/\/[^\n]*/
+%ignore /\/\*.*?\*\//s
+"""
+_RESERVED = re.compile("|".join(["#[0-9]+", EPSILON_NAME, SENTENCE_START, SENTENCE_END]))
+_RULE_LAYOUT = "A rule is `<name> = words | other words;`. Put a word in quotes if it holds punctuation."
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    name: str  # without its angle brackets
+    line: int
+
+
+@dataclass(frozen=True, eq=False)
+class Sequence:
+    items: tuple["Expansion", ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    alternatives: tuple[tuple[float, "Expansion"], ...]  # each with its cost
+
+
+@dataclass(frozen=True, eq=False)
+class Repeat:
+    """Once or more. Going on and stopping are equally likely."""
+
+    item: "Expansion"
+
+
+Expansion = str | Reference | Sequence | Choice | Repeat
+
+EVEN_ODDS = math.log(2)
+NULL = Sequence(())
+VOID = Choice(())
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    name: str
+    is_public: bool
+    expansion: Expansion
+
+
+@dataclass(eq=False)
+class GrammarFile:
+    path: Path
+    name: str = ""
+    imports: list[Reference] = field(default_factory=list)
+    rules: dict[str, Rule] = field(default_factory=dict)
+    references: list[Reference] = field(default_factory=list)
+
+
+def parse_grammar(path: Path) -> GrammarFile:
+    from lark import UnexpectedInput
+
+    text = read_text(path)
+    try:
+        tree = _parser().parse(text)
+    except UnexpectedInput as error:
+        raise InputError(path, max(error.line, 1), _unexpected(error), _RULE_LAYOUT) from error
+
+    builder = _Builder(GrammarFile(path))
+    built: dict[int, Any] = {}
+    # Children come before their parents, so brackets may nest to any depth.
+    for node in tree.iter_subtrees():
+        children = [built.pop(id(child), child) for child in node.children]
+        built[id(node)] = getattr(builder, node.data)(*children)
+    return builder.grammar
+
+
+@cache
+def _parser() -> "Lark":
+    from lark import Lark
+
+    return Lark(_SYNTAX, parser="lalr")
+
+
+def _unexpected(error: "UnexpectedInput") -> str:
+    found = getattr(error, "token", None)
+    if found == "":
+        return "the file ends inside a rule: a semicolon or a closing bracket is missing."
+    found = str(found or getattr(error, "char", ""))
+    if found == "=":
+        return "a rule begins here, but the one before it has no semicolon or closing bracket."
+    return f"{found[:40]!r} is not expected at column {error.column}."
+
+
+class _Builder:
+    """Has a method for each rule of the syntax."""
+
+    def __init__(self, grammar: GrammarFile) -> None:
+        self.grammar = grammar
+
+    def start(self, *_: None) -> None:
+        pass
+
+    def name(self, name: "Token") -> None:
+        self.grammar.name = str(name)
+
+    def import_(self, name: "Token") -> None:
+        self.grammar.imports.append(Reference(name[1:-1], name.line or 1))
+
+    def rule(self, public: "Token | None", name: "Token", expansion: Expansion) -> None:
+        if name[1:-1] in self.grammar.rules or name in ("<NULL>", "<VOID>"):
+            raise self._error(name, f"the rule {name} is already defined.", "Give it another name.")
+        self.grammar.rules[name[1:-1]] = Rule(name[1:-1], public is not None, expansion)
+
+    def choice(self, *alternatives: tuple["Token | None", Expansion]) -> Expansion:
+        weights = [1.0 if written is None else self._weight(written) for written, _ in alternatives]
+        total = sum(weights)
+        if not 0 < total < math.inf:
+            first = next(written for written, _ in alternatives if written)
+            raise self._error(first, f"these weights add up to {total:g}.", "Give one a weight such as /1/.")
+        weighted = zip(weights, alternatives, strict=True)
+        return Choice(
+            tuple((math.log(total) - math.log(weight), item) for weight, (_, item) in weighted if weight)
+        )
+
+    def alternative(self, weight: "Token | None", *items: Expansion) -> tuple["Token | None", Expansion]:
+        # A <NULL> after a reference must not keep it from being the rule's last item.
+        items = tuple(item for item in items if item is not NULL)
+        return weight, items[0] if len(items) == 1 else Sequence(items)
+
+    def word(self, word: "Token") -> Expansion:
+        return self._checked(word, str(word))
+
+    def quoted(self, text: "Token") -> Expansion:
+        words = split_fields(re.sub(r"\\(.)", r"\1", text[1:-1]))
+        return Sequence(tuple(self._checked(text, word) for word in words))
+
+    def reference(self, name: "Token") -> Expansion:
+        if name in ("<NULL>", "<VOID>"):
+            return NULL if name == "<NULL>" else VOID
+        self.grammar.references.append(Reference(name[1:-1], name.line or 1))
+        return self.grammar.references[-1]
+
+    def optional(self, item: Expansion) -> Expansion:
+        return Choice(((EVEN_ODDS, item), (EVEN_ODDS, NULL)))
+
+    def plus(self, item: Expansion) -> Expansion:
+        return Repeat(item)
+
+    def star(self, item: Expansion) -> Expansion:
+        return self.optional(Repeat(item))
+
+    def _weight(self, written: "Token") -> float:
+        try:
+            weight = float(written[1:-1].strip().removesuffix("f"))
+        except ValueError:
+            weight = math.nan
+        if not weight >= 0:
+            raise self._error(written, f"{written[:40]} is not a weight.", "Write one such as /0.5/.")
+        return weight
+
+    def _checked(self, token: "Token", word: str) -> str:
+        if _RESERVED.fullmatch(word):
+            raise self._error(token, f"{word} is a reserved symbol, not a word.", "Remove it.")
+        return word
+
+    def _error(self, token: "Token", cause: str, remedy: str) -> InputError:
+        return InputError(self.grammar.path, token.line, cause, remedy)
