@@ -1,3 +1,7 @@
 """Decoding and tuning."""
 
-STAGES = ()
+from .decode import Decode, RequireEmissions, WriteHypotheses
+from .references import ReadReferences
+from .scoring import Score
+
+STAGES = (RequireEmissions, Decode, WriteHypotheses, ReadReferences, Score)
