@@ -1,7 +1,9 @@
 """Decoding and tuning."""
 
-from .decode import Decode, RequireEmissions, WriteHypotheses
+from .decode import Decode, WriteHypotheses
 from .references import ReadReferences
+from .required import RequireEmissions, RequireTranscripts
 from .scoring import Score
+from .tune import Tune
 
-STAGES = (RequireEmissions, Decode, WriteHypotheses, ReadReferences, Score)
+STAGES = (RequireEmissions, RequireTranscripts, ReadReferences, Decode, WriteHypotheses, Score, Tune)

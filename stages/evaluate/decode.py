@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn, cast
+from typing import cast
 
 from graphpipe.engine.results import NewFile, OutputFiles, StoredFile
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
-from graphpipe.errors import ConfigError
 from graphpipe.formats.emissions import read_emissions
 from graphpipe.formats.transcripts import transcripts_text
 from graphpipe.notes import examples, note
@@ -37,27 +36,6 @@ class DecodedUtterance:
 class Decoding:
     utterances: list[DecodedUtterance]
     search_seconds: float  # of CPU time, without loading
-
-
-class RequireEmissions(Stage):
-    """Stops a command that has nothing to decode, before anything is built."""
-
-    name = "require_emissions"
-    gives = ("no_emissions",)
-    commands = ("decode", "tune")
-    rank = -100
-    stored = False
-
-    emissions: EmissionsFile
-
-    def applies(self) -> bool:
-        return self.emissions is None
-
-    def run(self) -> NoReturn:
-        raise ConfigError(
-            "There is nothing to decode.",
-            "Add eval.emissions=FILE and eval.text=FILE, or +eval=sample for the bundled sample.",
-        )
 
 
 class Decode(Stage):

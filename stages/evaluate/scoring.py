@@ -129,7 +129,8 @@ def _note_rates(evaluation: Evaluation, length: int) -> None:
     greedy = evaluation.greedy_rate
     note(
         "wer",
-        f"{evaluation.unit} {evaluation.rate:.2f}% (95% interval {evaluation.low:.2f} to {evaluation.high:.2f}), "
+        f"{evaluation.unit} {evaluation.rate:.2f}% "
+        f"(95% interval {evaluation.low:.2f} to {evaluation.high:.2f}), "
         + ("no greedy result with these tokens" if greedy is None else f"greedy {greedy:.2f}%")
         + f"; {len(pairs) - inserted - deleted:,} substituted, {deleted:,} deleted, {inserted:,} inserted"
         + f" in {length:,}",
@@ -150,7 +151,8 @@ def _note_unknown_words(
     known = set(references.units(compress(lexicon.words.names, lexicon.spellings.covers(len(lexicon.words)))))
     unknown = Counter(unit for each in decoded for unit in references.units_of(each.id) if unit not in known)
     share = 100 * unknown.total() / length
-    text = f"{share:.2f}% of the reference {'characters' if references.by_character else 'words'} are outside the vocabulary"
+    units = "characters" if references.by_character else "words"
+    text = f"{share:.2f}% of the reference {units} are outside the vocabulary"
     commonest = examples([unit for unit, _ in unknown.most_common()])
     note("oov", f"{text}: {commonest}" if unknown else text, oov_rate=round(share, 4), count=unknown.total())
     return share

@@ -1,0 +1,116 @@
+"""The stage that finds the LM scale, the word bonus and the cost of an unknown word."""
+
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from graphpipe.engine.results import FollowUp
+from graphpipe.engine.stage import Stage
+from graphpipe.errors import ConfigError
+from graphpipe.formats.emissions import read_emissions
+from graphpipe.notes import note
+from graphpipe.types.arrays import Floats, Ints
+from graphpipe.types.fst import FstStream
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.tokens import Tokens
+
+from ..grammar.weights import LmScale, WordBonus
+from ..open_vocabulary.settings import OpenVocabulary, UnknownCost
+from ..slots.layout import SlotLayout
+from .references import References
+from .reweigh import Point
+from .settings import Beam, EmissionsFile, MaxActive, TranscriptsFile
+from .surface import Surface, descend, grid_around
+from .trials import Trials
+
+KEYS = ("lm.scale", "lm.word_bonus", "lm.unknown_cost")
+FIRST_GUESS = Point(scale=0.5, word_bonus=1.0, unknown_cost=0.0)
+# The scale is multiplied by its step.
+STEP = Point(scale=2**0.5, word_bonus=1.0, unknown_cost=1.5)
+
+
+class Tune(Stage):
+    name = "tune"
+    gives = ("tuned",)
+    commands = ("tune",)
+
+    emissions: EmissionsFile
+    text: TranscriptsFile
+    beam: Beam
+    max_active: MaxActive
+    scale: LmScale
+    word_bonus: WordBonus
+    unknown_cost: UnknownCost
+    open_vocabulary: OpenVocabulary
+
+    def applies(self) -> bool:
+        return self.emissions is not None and self.text is not None
+
+    def run(
+        self,
+        references: References,
+        tokens: Tokens,
+        lexicon: Lexicon,
+        TLG: FstStream,
+        slot_layout: SlotLayout | None = None,
+    ) -> FollowUp:
+        if self.scale == 0:
+            raise ConfigError("With lm.scale=0 the graph holds no LM to tune.", "Leave lm.scale out.")
+        emissions, num_tokens = cast(Path, self.emissions), len(tokens.names)
+        length = references.length_of([utterance for utterance, _ in read_emissions(emissions, num_tokens)])
+        built = Point(self.scale, self.word_bonus, self.unknown_cost)
+        marks = slot_layout.marks if slot_layout else ()
+        trials = Trials(
+            TLG.collect(),
+            built,
+            lexicon,
+            marks,
+            emissions,
+            num_tokens,
+            references,
+            self.beam,
+            self.max_active,
+        )
+
+        def count_errors(centre: Ints, places: Floats) -> Ints:
+            errors = trials.errors(point_at(centre), [point_at(place) for place in places])
+            return np.sum(list(errors.values()), axis=0)
+
+        surface = descend(count_errors, num_axes=3 if self.open_vocabulary else 2)
+        _note_surface(surface, length, references.rate_name)
+        return FollowUp("decode", _settings_at(surface.lowest()[0]))
+
+
+def point_at(place: Floats) -> Point:
+    """The values at a place of the surface, rounded as they are saved."""
+    scale, word_bonus, unknown_cost = [*place.tolist(), 0][:3]
+    return Point(
+        float(f"{FIRST_GUESS.scale * STEP.scale**scale:.3g}"),
+        FIRST_GUESS.word_bonus + STEP.word_bonus * word_bonus,
+        FIRST_GUESS.unknown_cost + STEP.unknown_cost * unknown_cost,
+    )
+
+
+def _settings_at(place: Floats) -> dict[str, float]:
+    return dict(zip(KEYS[: len(place)], point_at(place), strict=False))
+
+
+def _note_surface(surface: Surface, length: int, rate_name: str) -> None:
+    def percent(errors: float) -> float:
+        return round(100 * float(errors) / length, 3)
+
+    grid = zip(grid_around(surface.centre), surface.errors.flat, surface.smoothed().flat, strict=True)
+    points = [
+        _settings_at(place) | {"wer": percent(errors), "smoothed_wer": percent(smoothed)}
+        for place, errors, smoothed in grid
+    ]
+    best, smoothed = surface.lowest()
+    settings = _settings_at(best)
+    text = " ".join(f"{key}={value:g}" for key, value in settings.items())
+    note(
+        "tune",
+        f"{text} (of {len(points)} points; {rate_name} {percent(smoothed):.2f}% on average around these values)",
+        points=points,
+        best=settings | {"wer": percent(smoothed), "smoothed_wer": percent(smoothed)},
+    )
