@@ -14,11 +14,12 @@ from ..text import open_bytes
 HEADER = 0
 _PREAMBLE = -1
 _MARKER = re.compile(rb"\\(?:(data\\)|(\d{1,9})-grams:|end\\)[ \t]*(?=[\r\n])", re.IGNORECASE)
-_BINARY_MODELS = {
+_OTHER_KINDS = {
     b"mmap lm ": "a KenLM binary, which cannot be turned back into n-grams",
     b"Trie Language Model": "a Sphinx binary (sphinx_lm_convert turns it into ARPA)",
     b"Darpa Trigram LM": "a Sphinx binary (sphinx_lm_convert turns it into ARPA)",
     b"\xd6\xfd\xb2\x7e": "an OpenFst graph (give it as lm.fst)",
+    b"\xff\xfe": "not UTF-8 but UTF-16",
 }
 
 
@@ -33,7 +34,7 @@ class Block:
 
 def read_sections(path: Path) -> Iterator[Block]:
     """The header and each order in turn, in at least one block each."""
-    _refuse_binary_model(path)
+    _refuse_other_kinds(path)
     order = _PREAMBLE
     for offset, text in read_line_blocks(path):
         begin = 0
@@ -54,7 +55,7 @@ def read_sections(path: Path) -> Iterator[Block]:
         )
     raise InputError(
         path,
-        line_at(path, offset + len(text) - 1),
+        line_at(path, offset + len(text.rstrip())),
         "the file ends without \\end\\, so it is cut short.",
         "Copy or download it again.",
     )
@@ -80,9 +81,9 @@ def _check_next_order(path: Path, offset: int, found: int, expected: int) -> Non
     raise InputError(path, line_at(path, offset), cause, remedy)
 
 
-def _refuse_binary_model(path: Path) -> None:
+def _refuse_other_kinds(path: Path) -> None:
     with open_bytes(path) as file:
         head = file.read(24)
-    for signature, kind in _BINARY_MODELS.items():
+    for signature, kind in _OTHER_KINDS.items():
         if signature in head:
             raise InputError(path, None, f"this is {kind}.", "lm.arpa needs the LM as ARPA text.")
