@@ -1,7 +1,7 @@
 """Small charts, drawn in the page itself. Their colours come from the style sheet."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from .markup import Html, join, tag
 _WIDTH, _HEIGHT = 480, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, _WIDTH - 18, 16, _HEIGHT - 44
 _TICKS_WANTED = 5
-_PALEST = 0.12
 
 
 class Point(NamedTuple):
@@ -18,7 +17,6 @@ class Point(NamedTuple):
     y: float
     label: str  # shown when the pointer rests on it
     mark: str = ""  # a few characters written beside it
-    strength: float = 1.0  # from 0 for the palest to 1
     best: bool = False
 
 
@@ -37,6 +35,24 @@ def bar_chart(labels: Sequence[str], values: Sequence[float], show: Callable[[fl
     return tag("div", *rows, class_="bars")
 
 
+def heat_map(
+    values: Mapping[tuple[float, float], float], x_title: str, y_title: str, marked: tuple[float, float]
+) -> Html:
+    """A full grid of values by (x, y). The lowest are darkest."""
+    xs, ys = (sorted(set(axis)) for axis in zip(*values, strict=True))
+    # Shades go by rank, so that a few very bad points do not flatten the rest.
+    ranks = {value: rank for rank, value in enumerate(sorted(set(values.values()), reverse=True), 1)}
+
+    def cell(x: float, y: float) -> Html:
+        shade = f"--depth:{(ranks[values[x, y]] / len(ranks)) ** 2:.0%}"
+        return tag("td", f"{values[x, y]:.2f}", style=shade, class_="framed" if (x, y) == marked else None)
+
+    head = tag("tr", tag("th", y_title, rowspan=2), tag("th", x_title, colspan=len(xs)))
+    columns = tag("tr", *(tag("th", f"{x:.3g}") for x in xs))
+    rows = (tag("tr", tag("th", f"{y:.3g}"), *(cell(x, y) for x in xs)) for y in ys)
+    return tag("div", tag("table", head, columns, *rows, class_="heat"), class_="scroll")
+
+
 def scatter_chart(points: Sequence[Point], x_title: str, y_title: str) -> Html:
     """There must be at least one point."""
     x = _Axis.covering([point.x for point in points], _LEFT, _RIGHT)
@@ -51,18 +67,17 @@ def scatter_chart(points: Sequence[Point], x_title: str, y_title: str) -> Html:
     for tick in y.ticks:
         parts.append(tag("path", d=f"M{_LEFT} {y.place(tick)}H{_RIGHT}"))
         parts.append(tag("text", _tick_text(tick), x=_LEFT - 8, y=y.place(tick) + 4, text_anchor="end"))
-    # The strongest last, so that none covers them.
-    for point in sorted(points, key=lambda point: (point.best, point.strength)):
+    # The best last, so that none covers it.
+    for point in sorted(points, key=lambda point: point.best):
         parts.append(_dot(point, x.place(point.x), y.place(point.y)))
     name = f"{y_title} against {x_title}"
     return tag("svg", *parts, viewBox=f"0 0 {_WIDTH} {_HEIGHT}", class_="chart", role="img", aria_label=name)
 
 
 def _dot(point: Point, x: float, y: float) -> Html:
-    opacity = _PALEST + (1 - _PALEST) * point.strength
     kind = "best" if point.best else None
     return join(
-        tag("circle", tag("title", point.label), cx=x, cy=y, r=7, fill_opacity=opacity, class_=kind),
+        tag("circle", tag("title", point.label), cx=x, cy=y, r=7, class_=kind),
         tag("text", point.mark, x=x, y=y - 11, class_="mark") if point.mark else None,
     )
 

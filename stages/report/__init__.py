@@ -1,3 +1,5 @@
-"""Drawings and the HTML report."""
+"""The page that describes a run."""
 
-STAGES = ()
+from .stage import WriteReport
+
+STAGES = (WriteReport,)

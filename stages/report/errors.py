@@ -1,0 +1,71 @@
+"""The section that aligns the decoder's output with the references."""
+
+from collections import Counter
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from graphpipe.html.charts import bar_chart
+from graphpipe.html.markup import Html, join, tag
+from graphpipe.html.page import folded, remark, section, side_by_side
+
+if TYPE_CHECKING:
+    from ..evaluate.scoring import Evaluation, ScoredUtterance
+
+MAX_UTTERANCES = 1000
+_UNFOLDED_UTTERANCES = 10
+_COMMON_ERRORS = 6
+_GAP = "∅"
+
+
+def errors_section(evaluation: "Evaluation") -> Html:
+    wrong = [one for one in evaluation.utterances if one.errors or not one.reached_final]
+    if not wrong:
+        return section("Errors", remark(f"All {len(evaluation.utterances):,} utterances are right."))
+    wrong.sort(key=lambda utterance: (utterance.reached_final, -utterance.errors))
+    space = " " if evaluation.unit == "WER" else ""
+    shown = [_aligned(utterance, space) for utterance in wrong[:MAX_UTTERANCES]]
+    first, rest = shown[:_UNFOLDED_UTTERANCES], shown[_UNFOLDED_UTTERANCES:]
+    return section(
+        "Errors",
+        _tallies(Counter(pair for utterance in wrong for pair in utterance.pairs if pair[0] != pair[1])),
+        remark(
+            f"{len(wrong):,} of {len(evaluation.utterances):,} utterances are wrong; the worst come first. ",
+            join(tag("del", "The reference"), " stands above ", tag("ins", "the decoder's output"), ". "),
+            join(tag("code", "graphpipe explain ID"), " tells why."),
+        ),
+        *first,
+        folded(f"The next {len(rest):,}", *rest) if rest else None,
+    )
+
+
+def _tallies(errors: Counter[tuple[str, str]]) -> Html:
+    kinds = dict.fromkeys(["substituted", "deleted", "inserted"], 0)
+    for (said, heard), count in errors.items():
+        kinds["inserted" if not said else "deleted" if not heard else "substituted"] += count
+    common = {
+        f"{said or _GAP} → {heard or _GAP}": n for (said, heard), n in errors.most_common(_COMMON_ERRORS)
+    }
+    return side_by_side(
+        *(
+            tag("div", tag("h3", title), bar_chart(list(counts), list(counts.values()), "{:,}".format))
+            for title, counts in (("By kind", kinds), ("Most common", common))
+        )
+    )
+
+
+def _aligned(utterance: "ScoredUtterance", space: str) -> Html:
+    parts: list[object] = []
+    for is_right, pairs in groupby(utterance.pairs, key=lambda pair: pair[0] == pair[1]):
+        said, heard = (space.join(filter(None, side)) or _GAP for side in zip(*pairs, strict=True))
+        parts += [
+            said if is_right else tag("span", tag("del", said), tag("ins", heard), class_="pair"),
+            space,
+        ]
+    return tag(
+        "div",
+        tag("code", utterance.id),
+        tag("small", f" · {utterance.errors:,} wrong of {utterance.length:,} "),
+        None if utterance.reached_final else tag("span", "reached no final state", class_="badge bad"),
+        tag("p", *parts),
+        class_="utterance",
+    )

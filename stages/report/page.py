@@ -1,0 +1,67 @@
+"""Puts the report together."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from graphpipe.engine.record import RunRecord, StageRecord
+from graphpipe.html.page import page, side_by_side, tiles
+
+from .build import inputs_section, settings_section, slots_section, stages_section
+from .errors import errors_section
+from .tuning import tuning_section
+from .units import short_count, short_seconds, short_size
+
+if TYPE_CHECKING:
+    from ..evaluate.scoring import Evaluation
+
+_NAMED_IN_SUBTITLE = ("target", "topology", "optimize")
+
+
+def report_page(record: RunRecord, evaluation: "Evaluation | None") -> str:
+    record = replace(record, stages=_once_each(record.stages))
+    facts = [f"{key}={record.config[key]}" for key in _NAMED_IN_SUBTITLE if record.config.get(key)]
+    return page(
+        f"{record.command.capitalize()} report",
+        " · ".join(facts + ["the bundled sample"] * record.used_sample),
+        tiles([*_error_tiles(record, evaluation), *_graph_tiles(record)]),
+        side_by_side(inputs_section(record), stages_section(record)),
+        slots_section(record),
+        tuning_section(record),
+        evaluation and errors_section(evaluation),
+        settings_section(record),
+    )
+
+
+def _once_each(stages: list[StageRecord]) -> list[StageRecord]:
+    """Tuning plans some stages twice. Their times add up, and the later notes describe the graph."""
+    merged: dict[str, StageRecord] = {}
+    for stage in stages:
+        if earlier := merged.get(stage.name):
+            stage = replace(
+                stage, cached=earlier.cached and stage.cached, seconds=earlier.seconds + stage.seconds
+            )
+        merged[stage.name] = stage
+    return list(merged.values())
+
+
+def _error_tiles(record: RunRecord, evaluation: "Evaluation | None") -> Iterator[tuple[str, str, str]]:
+    if evaluation:
+        interval = f"95% interval {evaluation.low:.1f} to {evaluation.high:.1f}"
+        yield evaluation.unit, f"{evaluation.rate:.2f}%", interval
+        if evaluation.greedy_rate is not None:
+            yield f"Greedy {evaluation.unit}", f"{evaluation.greedy_rate:.2f}%", "without the graph"
+        yield "Unknown words", f"{evaluation.oov_rate:.2f}%", "of the references"
+    if (factor := record.figures("decode").get("real_time_factor")) is not None:
+        yield "Real-time factor", f"{factor:.2g}", "of the search"
+
+
+def _graph_tiles(record: RunRecord) -> Iterator[tuple[str, str, str]]:
+    graph, lm = record.figures("graph"), record.figures("lm")
+    if {"bytes", "arcs"} <= graph.keys():
+        yield "Graph", short_size(graph["bytes"]), f"{short_count(graph['arcs'])} arcs"
+    if "ngrams" in lm:
+        yield "LM", f"{len(lm['ngrams'])}-gram", f"{short_count(sum(lm['ngrams']))} n-grams"
+    cached = sum(stage.cached for stage in record.stages)
+    seconds = sum(stage.seconds for stage in record.stages)
+    yield "Time in stages", short_seconds(seconds), f"{cached} of {len(record.stages)} cached"
