@@ -33,7 +33,7 @@ class Weights(NamedTuple):
 class Lattice(NamedTuple):
     """Paths lead from node 0 to the last node. Step i has the links `steps[i]:steps[i + 1]`.
 
-    Even steps hold epsilon arcs, in any order. Odd steps read a frame, but for the last, which ends the paths.
+    Even steps hold epsilon arcs, in any order. Odd steps read a frame; the last one ends the paths.
     """
 
     links: Records
@@ -147,7 +147,7 @@ def _add_link(trellis: _Trellis, source: int, target: int, word: int, graph: flo
 def _follow_epsilons(
     graph: Fst, weights: Weights, trellis: _Trellis, frame: int, begin: int, cutoff: float
 ) -> None:
-    """Passes over the frame's nodes until none gets cheaper after its turn, and keeps the last pass's links."""
+    """Passes over the frame's nodes until none gets cheaper after its turn. The last pass's links stay."""
     first_link, passes, again = trellis.num_links[0], 0, True
     while again and begin + passes < trellis.nodes.size[0]:
         trellis.num_links[0], node, again = first_link, begin, False

@@ -23,7 +23,7 @@ class RequireEmissions(Stage):
     def run(self) -> NoReturn:
         raise ConfigError(
             "There is nothing to decode.",
-            "Add eval.emissions=FILE and eval.text=FILE, or +eval=sample for the bundled sample.",
+            "Add eval.emissions=FILE and eval.text=FILE. The sample has +eval=bpe500, char and phone.",
         )
 
 

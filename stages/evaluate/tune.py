@@ -110,7 +110,7 @@ def _note_surface(surface: Surface, length: int, rate_name: str) -> None:
     text = " ".join(f"{key}={value:g}" for key, value in settings.items())
     note(
         "tune",
-        f"{text} (of {len(points)} points; {rate_name} {percent(smoothed):.2f}% on average around these values)",
+        f"{text} (of {len(points)} points; mean {rate_name} near these values {percent(smoothed):.2f}%)",
         points=points,
         best=settings | {"wer": percent(smoothed), "smoothed_wer": percent(smoothed)},
     )
