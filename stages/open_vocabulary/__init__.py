@@ -1,3 +1,5 @@
-"""A path through G that spells unknown words."""
+"""A path through G that spells the words that the LM lacks."""
 
-STAGES = ()
+from .stage import EstimateSpellings, KeepUnknownWord, OpenTheVocabulary
+
+STAGES = (KeepUnknownWord, EstimateSpellings, OpenTheVocabulary)

@@ -1,0 +1,120 @@
+"""The spelling model: a token n-gram of the lexicon, as a graph that writes one word."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphpipe.notes import collect_notes
+from graphpipe.types.arrays import Ints, Records, row_of_items
+from graphpipe.types.artifact import artifact
+from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
+from graphpipe.types.lexicon import Lexicon, Spellings
+from graphpipe.types.symbols import EPSILON_NAME, Symbols
+from graphpipe.types.tokens import CONTINUATION, Tokens
+
+from ..grammar.from_ngrams import START_STATE, ngrams_to_fst
+from ..lm.corpus import END, FIRST_WORD, RESERVED, START, Corpus
+from ..lm.kneser_ney import estimate
+from .alphabet import Alphabet, written_spellings
+from .pieces import CONTINUES, OPENS
+
+# An alphabet of up to this many tokens is one of letters. Larger tokens say more, and are seen less often.
+MAX_LETTERS = 200
+LETTER_ORDER, PIECE_ORDER = 5, 3
+
+
+@artifact
+@dataclass(frozen=True)
+class SpellingModel:
+    """`fst` reads and writes the words of `pieces`. Its last state is the only final one, and has no arcs.
+
+    No arc enters the start state and no epsilon leaves it. Every path writes at least one character.
+    """
+
+    fst: Fst
+    pieces: Lexicon
+    order: int
+
+
+def estimate_spelling_model(tokens: Tokens, lexicon: Lexicon, order: int | None) -> SpellingModel:
+    """Each word counts once: unknown words are like the many rare words, not like the few common ones."""
+    alphabet = Alphabet.of(tokens)
+    spellings, case = written_spellings(lexicon, alphabet)
+    labels = np.flatnonzero(alphabet.may_open | alphabet.may_continue)
+    order = order or (LETTER_ORDER if len(labels) <= MAX_LETTERS else PIECE_ORDER)
+    # The estimator's and the graph's remarks would read as if they were about the user's LM.
+    with collect_notes():
+        ngrams = estimate(_corpus(spellings, labels), order)
+        graph = ngrams_to_fst(ngrams, Symbols((EPSILON_NAME, *map(str, range(1, len(alphabet.texts))))))
+    one_word = _one_word(graph, alphabet, tokens)
+    return SpellingModel(*_name_pieces(one_word, alphabet, tokens, case), ngrams.order)
+
+
+def _corpus(spellings: Spellings, labels: Ints) -> Corpus:
+    """Each spelling is a sentence. All of `labels` are words, so that unseen tokens get a probability too."""
+    is_piece = np.isin(spellings.labels, labels)
+    sentence = row_of_items(spellings.offsets)[is_piece]
+    ends = np.cumsum(np.bincount(sentence) + 2)
+    ids = np.full(ends[-1], START, np.int32)
+    ids[ends - 1] = END
+    places = np.arange(len(sentence)) + 2 * sentence + 1
+    ids[places] = FIRST_WORD + np.searchsorted(labels, spellings.labels[is_piece])
+    return Corpus(Symbols((*RESERVED, *map(str, labels.tolist()))), ids)
+
+
+def _one_word(graph: Fst, alphabet: Alphabet, tokens: Tokens) -> Fst:
+    """Keep the paths that are one whole word, and lead them to a common end."""
+    after_bare_mark, end = graph.num_states, graph.num_states + 1
+    first = _arcs_with_backoff(graph, START_STATE)
+    first = first[alphabet.may_open[first["ilabel"]]]
+    sources, arcs = graph.sources(), graph.arcs
+    is_inner = (sources != START_STATE) & (
+        (arcs["ilabel"] == EPSILON) | alphabet.may_continue[arcs["ilabel"]]
+    )
+    parts = [(np.full(len(first), START_STATE), first), (sources[is_inner], arcs[is_inner])]
+
+    # A mark that opens a word and writes nothing must be followed by a piece.
+    for index in np.flatnonzero([not alphabet.texts[label] for label in first["ilabel"]]):
+        second = _arcs_with_backoff(graph, first["target"][index])
+        second = second[alphabet.may_continue[second["ilabel"]]]
+        parts.append((np.full(len(second), after_bare_mark), second))
+        first["target"][index] = after_bare_mark
+    if tokens.boundary != CONTINUATION:
+        ending = np.setdiff1d(np.flatnonzero(np.isfinite(graph.finals)), START_STATE)
+        label = tokens.separator_label or EPSILON
+        parts.append((ending, make_arcs(label, label, graph.finals[ending], end)))
+
+    sources, arcs = (np.concatenate(column) for column in zip(*parts, strict=True))
+    arcs["target"][alphabet.closes[arcs["ilabel"]]] = end
+    return Fst.from_arcs(sources, arcs, [*np.full(end, NOT_FINAL), 0])
+
+
+def _arcs_with_backoff(graph: Fst, state: int) -> Records:
+    """One arc for each token, from the state or from the first state that it backs off to and that has one."""
+    arcs = graph.arcs_of(state).copy()
+    if arcs["ilabel"][0] != EPSILON:
+        return arcs
+    shorter = _arcs_with_backoff(graph, arcs["target"][0])
+    shorter["cost"] += arcs["cost"][0]
+    return np.concatenate([arcs[1:], shorter[~np.isin(shorter["ilabel"], arcs["ilabel"])]])
+
+
+def _name_pieces(
+    fst: Fst, alphabet: Alphabet, tokens: Tokens, case: Callable[[str], str]
+) -> tuple[Fst, Lexicon]:
+    """Turn the token labels into words of one token each."""
+    is_piece = fst.arcs["ilabel"] != EPSILON
+    keys = 2 * fst.arcs["ilabel"] + (fst.sources() != START_STATE)
+    used, piece_of_arc = np.unique(keys[is_piece], return_inverse=True)
+    labels = (used // 2).tolist()
+    outputs = [(OPENS, CONTINUES)[key % 2] + case(alphabet.texts[key // 2] or "") for key in used.tolist()]
+    # `ab@@` and `ab` write the same, but must stay two words for their spellings to differ.
+    suffixes = [CONTINUATION * (tokens.boundary == CONTINUATION and not alphabet.closes[x]) for x in labels]
+    inputs = [output + suffix for output, suffix in zip(outputs, suffixes, strict=True)]
+    words = Symbols((EPSILON_NAME,)).extended([*outputs, *inputs])
+    arcs = fst.arcs.copy()
+    arcs["ilabel"][is_piece] = words.lookup(inputs)[piece_of_arc]
+    arcs["olabel"][is_piece] = words.lookup(outputs)[piece_of_arc]
+    spellings = Spellings.of(words.lookup(inputs), [[label] for label in labels])
+    return fst._replace(arcs=arcs), Lexicon(words, spellings)
