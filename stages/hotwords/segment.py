@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 # Thai, Lao, Myanmar, Khmer, kana and Han.
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
 )
 MAX_CHARACTERS = 100
@@ -12,7 +12,7 @@ MAX_CHARACTERS = 100
 
 def segmentations(texts: Iterable[str], vocabulary: dict[str, int]) -> dict[str, list[int]]:
     """For each text in such a script, the fewest words that make it up, if any do."""
-    unspaced = [text for text in filter(_UNSPACED.search, texts) if len(text) <= MAX_CHARACTERS]
+    unspaced = [text for text in filter(UNSPACED.search, texts) if len(text) <= MAX_CHARACTERS]
     return {text: words for text in unspaced if (words := _fewest_words(text, vocabulary))}
 
 

@@ -75,21 +75,22 @@ class ReadHotwords(_HotwordStage):
 
 class BoostHotwords(_HotwordStage):
     name = "hotwords"
-    gives = ("G", "hotword_origins")
+    # The last two let `explain` tell a boost from a cost of the LM.
+    gives = ("G", "hotword_origins", "unboosted_G")
     rank = 300
     # Storing a copy of a large G for each version of the list takes longer than boosting it.
     stored = False
 
-    def run(self, G: Fst, lexicon: Lexicon, hotwords: Hotwords) -> tuple[Fst, Ints]:
+    def run(self, G: Fst, lexicon: Lexicon, hotwords: Hotwords) -> tuple[Fst, Ints, Fst]:
         if not len(hotwords.boosts):
-            return G, np.arange(G.num_states, dtype=np.int32)
+            return G, np.arange(G.num_states, dtype=np.int32), G
         boosted, origins = boost_hotwords(G, hotwords, len(lexicon.words))
         note(
             "hotwords",
             f"{boosted.num_arcs - G.num_arcs:,} arcs added to G",
             arcs=boosted.num_arcs - G.num_arcs,
         )
-        return boosted, origins
+        return boosted, origins, G
 
 
 class ListDroppedHotwords(_HotwordStage):
