@@ -13,7 +13,10 @@ from xopen import xopen
 
 from graphpipe.errors import InputError
 
+MAX_LINE_LENGTH = 1 << 20
 _FIELD = re.compile(r"[^ \t\n]+")
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_NOT_TEXT = ("this is not UTF-8 text.", "Save the file as UTF-8.")
 
 
 @contextmanager
@@ -23,22 +26,54 @@ def open_bytes(path: Path) -> Iterator[BufferedReader]:
         with xopen(path, "rb", threads=0) as file:
             yield cast(BufferedReader, file)
     except UnicodeDecodeError as error:
-        raise InputError(path, None, "this is not UTF-8 text.", "Save the file as UTF-8.") from error
+        raise InputError(path, _first_undecodable_line(path), *_NOT_TEXT) from error
     except (OSError, EOFError, LZMAError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(path, None, f"cannot be read: {reason}.", "Check that the file is whole.") from error
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[TextIOWrapper]:
+def open_text(path: Path, errors: str = "strict") -> Iterator[TextIOWrapper]:
     """Open UTF-8 text with any kind of line end."""
-    with open_bytes(path) as file, TextIOWrapper(file, encoding="utf-8-sig") as text:
+    with open_bytes(path) as file, TextIOWrapper(file, encoding="utf-8-sig", errors=errors) as text:
         yield text
 
 
+def read_head(path: Path, size: int = 1 << 16) -> bytes:
+    """The first bytes, by which a file's format is known."""
+    with open_bytes(path) as file:
+        return file.read(size)
+
+
+def read_text_blocks(path: Path, errors: str = "strict") -> Iterator[tuple[int, str]]:
+    """Blocks of whole lines, each with the number of its first line."""
+    line = 1
+    with open_text(path, errors) as text:
+        # Only a block's last line can be too long, since the block began no longer than the limit.
+        while block := text.read(MAX_LINE_LENGTH // 4):
+            block += text.readline(MAX_LINE_LENGTH)
+            last_line = block.rfind("\n", 0, -1) + 1
+            if "\0" in block:
+                raise InputError(path, line + block.count("\n", 0, block.index("\0")), *_NOT_TEXT)
+            if len(block.removesuffix("\n")) - last_line > MAX_LINE_LENGTH:
+                raise InputError(
+                    path,
+                    line + block.count("\n", 0, last_line),
+                    f"the line is longer than {MAX_LINE_LENGTH:,} characters.",
+                    "Check that this is a text file of the right kind.",
+                )
+            yield line, block
+            line += block.count("\n")
+
+
 def read_text(path: Path) -> str:
-    with open_text(path) as text:
-        return text.read()
+    return "".join(block for _, block in read_text_blocks(path))
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The number of each line, and the line without its end."""
+    for first_line, block in read_text_blocks(path):
+        yield from enumerate(block.removesuffix("\n").split("\n"), first_line)
 
 
 def split_fields(line: str) -> list[str]:
@@ -48,7 +83,14 @@ def split_fields(line: str) -> list[str]:
 
 def read_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """The number and the fields of each line that has any."""
-    with open_text(path) as text:
-        for number, line in enumerate(text, 1):
-            if fields := split_fields(line):
-                yield number, fields
+    for number, line in read_lines(path):
+        if fields := split_fields(line):
+            yield number, fields
+
+
+def _first_undecodable_line(path: Path) -> int | None:
+    """Found by reading again, so that only a failure pays for it."""
+    for line, block in read_text_blocks(path, errors="surrogateescape"):
+        if escaped := _ESCAPED_BYTE.search(block):
+            return line + block.count("\n", 0, escaped.start())
+    return None

@@ -6,15 +6,29 @@ from functools import cached_property
 
 from .artifact import artifact
 
+# The marks that pieces carry: the first two before a word's first piece, the others where a word goes on.
 WORD_START = "▁"
+BYTE_LEVEL_WORD_START = "Ġ"
 CONTINUATION = "@@"
+WORDPIECE_CONTINUATION = "##"
+PIECE_MARKS = (WORD_START, BYTE_LEVEL_WORD_START, CONTINUATION, WORDPIECE_CONTINUATION)
 NO_BOUNDARY = ""
-_SPECIAL = re.compile(r"<[^ ]+>|\[[A-Z_]{3,}\]")
+_SPECIAL = re.compile(r"<[^ ]+>|\[[^ ]+\]")
+_DISAMBIGUATION = re.compile("#[0-9]+")
 
 
 def is_special(name: str) -> bool:
     """Whether a token or a word, such as `<unk>` or `[PAD]`, stands for something other than its letters."""
     return _SPECIAL.fullmatch(name) is not None
+
+
+def is_disambiguation(name: str) -> bool:
+    return _DISAMBIGUATION.fullmatch(name) is not None
+
+
+def shown(token: str) -> str:
+    """A token's name for a message, in which a bare space would be lost."""
+    return "the space" if token == " " else token
 
 
 @artifact
@@ -24,8 +38,9 @@ class Tokens:
 
     names: tuple[str, ...]
     blank: int  # the blank's column
-    # What marks the edge of a word: one of the three constants above, or a separator token such as `|`.
+    # What marks the edge of a word: one of PIECE_MARKS, a separator token such as `|`, or NO_BOUNDARY.
     boundary: str = NO_BOUNDARY
+    first_id: int = 0  # the id that the token file gives column 0
 
     @property
     def blank_label(self) -> int:
@@ -39,4 +54,14 @@ class Tokens:
     @property
     def separator_label(self) -> int | None:
         """The label of the token that stands between words, if the model has one."""
-        return None if self.boundary in (WORD_START, CONTINUATION) else self.labels.get(self.boundary)
+        return None if self.boundary in PIECE_MARKS else self.labels.get(self.boundary)
+
+    def describe(self) -> str:
+        return f"{len(self.names):,} tokens; the blank is {self.names[self.blank]}, in column {self.blank}"
+
+    def describe_boundary(self) -> str:
+        if self.boundary in (WORD_START, BYTE_LEVEL_WORD_START):
+            return f"{self.boundary} opens a word"
+        if self.boundary in PIECE_MARKS:
+            return f"{self.boundary} continues a word"
+        return f"{shown(self.boundary) or 'no token'} separates words"

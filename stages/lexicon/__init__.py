@@ -1,5 +1,7 @@
 """Spellings for the words of the graph."""
 
-from .stage import LexiconStage, SpellerStage
+from .between_words import AllowBetweenWords
+from .sources import ReadSpeller
+from .stage import ListDroppedWords, SpellWords
 
-STAGES = (SpellerStage, LexiconStage)
+STAGES = (ReadSpeller, SpellWords, ListDroppedWords, AllowBetweenWords)

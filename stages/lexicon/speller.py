@@ -1,26 +1,87 @@
-"""Spells any word in the model's tokens."""
+"""Spells any word in the model's tokens: by the user's lexicon first, and then automatically."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.types.arrays import gather_rows, offsets_of, row_of_items
+from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.tokens import Tokens
+
+from .alphabet import case_forms
+from .automatic import AutomaticSpeller
+from .rows import NO_SPELLINGS, renumbered
+
+
+class Traced(NamedTuple):
+    """Spellings, and for each word how it came by them."""
+
+    spellings: Spellings
+    is_given: Flags
+    is_recased: Flags
 
 
 @artifact
 @dataclass(frozen=True)
 class Speller:
     tokens: Tokens
-    given: Lexicon
+    given: Lexicon | None
+    automatic: AutomaticSpeller | None
+    keeps_ids: bool = False  # `given` has the ids of a word table, which the graph is to keep
+    silence: tuple[int, float] | None = None  # the label and probability of optional silence
 
     def spell(self, words: Sequence[str]) -> Spellings:
-        """Number words by their place in the list, and leave out those that cannot be spelled."""
+        """Number words by their place in the list, and leave out those that cannot be spelled.
+
+        Where the model has a separator, it ends each spelling; a Chinese word also has one without it.
+        """
+        return self.trace(words).spellings
+
+    def trace(self, words: Sequence[str]) -> Traced:
+        spellings, waiting = NO_SPELLINGS, np.arange(len(words))
+        is_given, is_recased = np.zeros(len(words), bool), np.zeros(len(words), bool)
+
+        def attempt(spell: Callable[[Sequence[str]], Spellings], form: Callable[[str], str]) -> Ints:
+            nonlocal spellings, waiting
+            written = words if len(waiting) == len(words) else [words[word] for word in waiting.tolist()]
+            forms = written if form is str else list(map(form, written))
+            found = spell(forms) if written else NO_SPELLINGS
+            is_found = found.covers(len(waiting))
+            if form is not str:
+                is_recased[waiting] = is_found & np.fromiter(map(str.__ne__, forms, written), bool)
+            spellings = spellings.followed_by(renumbered(found, waiting))
+            spelled, waiting = waiting[is_found], waiting[~is_found]
+            return spelled
+
+        if self.given:
+            for form in (str, self._as_in_lexicon):
+                is_given[attempt(self._look_up, form)] = True
+        if self.automatic:
+            for form in case_forms(self.tokens):
+                attempt(self.automatic.spell, form)
+        return Traced(spellings, is_given, is_recased)
+
+    def _look_up(self, words: Sequence[str]) -> Spellings:
+        assert self.given
         spellings = self.given.spellings
-        by_word = np.argsort(spellings.word, kind="stable")
-        first = offsets_of(np.bincount(spellings.word, minlength=len(self.given.words)))
-        offsets, rows = gather_rows(first, self.given.words.lookup(words).clip(0))
-        return spellings.take(by_word[rows])._replace(word=row_of_items(offsets))
+        first_rows = offsets_of(np.bincount(spellings.word, minlength=len(self.given.words)))
+        offsets, rows = gather_rows(first_rows, self.given.words.lookup(words).clip(0))
+        return spellings.take(np.argsort(spellings.word, kind="stable")[rows])._replace(
+            word=row_of_items(offsets)
+        )
+
+    def _as_in_lexicon(self, word: str) -> str:
+        return self._by_folded_case.get(word.casefold(), word)
+
+    @cached_property
+    def _by_folded_case(self) -> dict[str, str]:
+        """Of the words that differ only in case, the one in lower case wins, whatever the lexicon's order."""
+        assert self.given
+        is_spelled = self.given.spellings.covers(len(self.given.words))
+        names = sorted(compress(self.given.words.names, is_spelled.tolist()))
+        return dict(zip(map(str.casefold, names), names, strict=True))

@@ -1,63 +1,72 @@
-"""The stages that read the user's spellings and spell the LM's words."""
+"""The stages that spell the LM's words, and list those that are dropped."""
 
-import re
-from itertools import compress
+from typing import Annotated
 
 import numpy as np
 
-from graphpipe.engine.stage import FilePath, Stage, setting
-from graphpipe.errors import ConfigError, GraphpipeError, InputError
-from graphpipe.formats.text import read_rows
-from graphpipe.notes import examples, note
+from graphpipe.engine.results import NewFile, OutputFiles
+from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
+from graphpipe.formats.openfst.user_file import word_table
+from graphpipe.formats.symbol_table import read_symbol_table
+from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
-from graphpipe.types.lexicon import Lexicon, Spellings
+from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
-from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
-from graphpipe.types.tokens import Tokens
+from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
+from ..lm.fst import WordTable
+from .coverage import Coverage, spell_lm
+from .rows import renumbered
 from .speller import Speller
 
-
-class SpellerStage(Stage):
-    name = "speller"
-    gives = ("speller",)
-
-    lexicon: FilePath | None = setting("lang.lexicon", None, "Spellings: a word and its tokens a line.")
-    tokenizer: FilePath | None = setting("lang.tokenizer", None, "A SentencePiece model or tokenizer.json.")
-
-    def run(self, tokens: Tokens) -> Speller:
-        if self.lexicon is None:
-            raise ConfigError("No lexicon is given.", "Add lang.lexicon=FILE.")
-        words, spellings = [], []
-        for line, (word, *names) in read_rows(self.lexicon):
-            try:
-                spellings.append([tokens.labels[name] for name in names])
-            except KeyError as error:
-                raise InputError(self.lexicon, line, f"{word} has the unknown token {error}.") from None
-            words.append(word)
-        symbols = Symbols((EPSILON_NAME,)).extended(words)
-        return Speller(tokens, Lexicon(symbols, Spellings.of(symbols.lookup(words), spellings)))
+DROPPED_WORDS_FILE = "dropped_words.txt"
+AllowLoss = Annotated[
+    bool, setting("lang.allow_loss", False, "Build the graph even if most of the LM cannot be spelled.")
+]
 
 
-class LexiconStage(Stage):
+class SpellWords(Stage):
     name = "lexicon"
-    gives = ("lm_lexicon",)
+    gives = ("lm_lexicon", "coverage")
+
+    words: WordTable
+    allow_loss: AllowLoss
 
     def run(
         self, speller: Speller, lm: NgramModel | WordGraph, placeholders: tuple[str, ...] = ()
-    ) -> Lexicon:
-        not_words = {EPSILON_NAME, BACKOFF_NAME, SENTENCE_START, SENTENCE_END}
-        names = [EPSILON_NAME, *(name for name in lm.words.names if name not in not_words)]
-        for name in names:
-            if (tag := re.fullmatch("<(.+)_SLOT>", name)) and name not in placeholders:
-                raise ConfigError(f"The LM's tag {name} has no grammar.", f"Add +slots.{tag[1]}=FILE.")
-        spellings = speller.spell(names)
-        kept = spellings.covers(len(names)) | [name in placeholders for name in names]
-        kept[0] = True
-        if not kept[1:].any():
-            raise GraphpipeError("The LM and the lexicon have no word in common.")
-        dropped = list(compress(names, ~kept))
-        note("words", f"{kept.sum() - 1:,} words kept, {len(dropped):,} dropped: {examples(dropped)}")
-        kept |= isinstance(lm, WordGraph)
-        ids = np.cumsum(kept, dtype=np.int32) - 1
-        return Lexicon(Symbols(tuple(compress(names, kept))), spellings._replace(word=ids[spellings.word]))
+    ) -> tuple[Lexicon, Coverage]:
+        spellings, coverage = spell_lm(speller, lm, placeholders)
+        if fault := coverage.fault(bool(placeholders), self.allow_loss):
+            raise fault
+        figures = {"kept": coverage.kept, "dropped": len(coverage.dropped), "recased": coverage.num_recased}
+        note("words", coverage.describe(), **figures, lost_probability=coverage.lost_probability)
+        for line in coverage.describe_sources():
+            note("words", line)
+
+        is_kept = spellings.covers(len(lm.words))
+        is_kept[[lm.words.ids[name] for name in placeholders if name in lm.words]] = True
+        kept = [lm.words.names[word] for word in np.flatnonzero(is_kept).tolist()]
+        if table := self._table(speller, lm):
+            words = table.extended([*kept, *(lm.words.names[1:] if isinstance(lm, WordGraph) else ())])
+            ids = words.lookup(lm.words.names)
+        else:
+            words, ids = Symbols((EPSILON_NAME, *kept)), np.cumsum(is_kept)
+        return Lexicon(words, renumbered(spellings, ids)), coverage
+
+    def _table(self, speller: Speller, lm: NgramModel | WordGraph) -> Symbols | None:
+        """The user's own word ids, which are kept so that the graph fits their words.txt."""
+        if self.words and isinstance(lm, NgramModel):
+            return word_table(read_symbol_table(self.words))
+        if speller.given and speller.keeps_ids:
+            return speller.given.words
+        return lm.words if isinstance(lm, WordGraph) else None
+
+
+class ListDroppedWords(Stage):
+    name = "dropped_words"
+    gives = ("dropped_words",)
+    commands = BUILD_COMMANDS
+
+    def run(self, coverage: Coverage) -> OutputFiles:
+        text = "".join(f"{word}\n" for word in coverage.dropped)
+        return OutputFiles({DROPPED_WORDS_FILE: NewFile.of_text(text)} if text else {})

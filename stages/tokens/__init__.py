@@ -1,5 +1,5 @@
 """The model's tokens."""
 
-from .stage import TokensStage
+from .stage import ReadTokens
 
-STAGES = (TokensStage,)
+STAGES = (ReadTokens,)

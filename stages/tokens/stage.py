@@ -1,30 +1,49 @@
-"""Reads the token file, and settles which column is the blank."""
+"""Reads the token file, and settles the blank and the word boundary."""
+
+from dataclasses import replace
+from typing import Annotated
 
 from graphpipe.engine.stage import FilePath, Stage, setting
-from graphpipe.errors import ConfigError, InputError
-from graphpipe.formats.text import read_rows
+from graphpipe.errors import ConfigError
+from graphpipe.formats import kinds
+from graphpipe.formats.tokens import read_token_file
 from graphpipe.notes import note
-from graphpipe.types.tokens import WORD_START, Tokens
+from graphpipe.types.tokens import Tokens
+
+from .blank import place_blank
+from .boundary import find_boundary
+
+TokensFile = Annotated[
+    FilePath | None,
+    setting("lang.tokens", None, "The model's tokens: a table, a list, vocab.json or the tokenizer's file."),
+]
+TokenizerFile = Annotated[
+    FilePath | None,
+    setting("lang.tokenizer", None, "A SentencePiece .model or .vocab, or tokenizer.json, to spell words."),
+]
 
 
-class TokensStage(Stage):
+class ReadTokens(Stage):
     name = "tokens"
     gives = ("tokens",)
 
-    path: FilePath | None = setting("lang.tokens", None, "The model's token file.")
-    blank: str | None = setting("lang.blank", None, "The blank's name, or first or last if it is not listed.")
+    tokens: TokensFile
+    tokenizer: TokenizerFile
+    blank: str | None = setting(
+        "lang.blank", None, "The blank's name, or first or last if it is not listed. Default: a usual name."
+    )
+    boundary: str | None = setting(
+        "lang.boundary", None, "What marks words: a separator token, space, none, ▁ or @@. Default: found."
+    )
 
     def run(self) -> Tokens:
-        if self.path is None:
+        path = self.tokens or self.tokenizer
+        if path is None:
             raise ConfigError("No token file is given.", "Add lang.tokens=FILE, or a preset: +lang=bpe500.")
-        rows = sorted((int(index), name) for _, (name, index) in read_rows(self.path))
-        names = [name for _, name in rows if not (name[0] == "#" and name[1:].isdigit())]
-        wanted = [self.blank] if self.blank else ["<blk>", "<blank>", "<pad>", "<eps>"]
-        blank = next((name for name in wanted if name in names), None)
-        if blank is None:
-            raise InputError(self.path, None, "no token is the blank.", "Name it with lang.blank.")
-        if names[0] == "<eps>" != blank:
-            del names[0]
-        boundary = WORD_START if any(name[0] == WORD_START for name in names) else "|" * ("|" in names)
-        note("tokens", f"{len(names):,} tokens; the blank is {blank}", count=len(names))
-        return Tokens(tuple(names), names.index(blank), boundary)
+        with kinds.expecting(path, kinds.TOKENS, kinds.PIECE_MODEL, kinds.JSON, kinds.WORD_LIST):
+            file = read_token_file(path)
+        tokens = place_blank(path, file, self.blank)
+        tokens = replace(tokens, boundary=find_boundary(tokens.labels, self.boundary))
+        text = f"{tokens.describe()}; {tokens.describe_boundary()}"
+        note("tokens", text, count=len(tokens.names), blank=tokens.blank, boundary=tokens.boundary)
+        return tokens

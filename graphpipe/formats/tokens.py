@@ -1,0 +1,207 @@
+"""Token files: tables of ids, plain lists, JSON, and the files of SentencePiece and Hugging Face."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Any
+
+from graphpipe.errors import InputError
+from graphpipe.types.tokens import WORDPIECE_CONTINUATION, shown
+
+from .kinds import is_json
+from .piece_models import is_sentencepiece_model, read_sentencepiece_model
+from .text import open_text, read_head, read_lines, split_fields
+
+MAX_TOKENS = 1_000_000
+MAX_TOKEN_LENGTH = 1000
+_ID = re.compile("[0-9]{1,18}")
+_SCORE = re.compile(r"-[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?|0(\.0*)?")
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
+_LAYOUTS = "Write every line as `token id`, or every line as just the token."
+_OWN_FILE = "Use the token file that came with the model, unedited."
+
+Entry = tuple[int | None, str, int]  # line, token, id
+
+
+class Dialect(Enum):
+    TABLE = auto()
+    LIST = auto()
+    SCORED_PIECES = auto()
+    PIECE_MODEL = auto()
+    TOKENIZER_JSON = auto()
+
+
+@dataclass(frozen=True)
+class TokenFile:
+    dialect: Dialect
+    names: list[str]  # by id
+    first_id: int = 0  # 1 where the ids leave 0 out
+    scores: tuple[float, ...] = ()  # of SCORED_PIECES
+    model: bytes = b""  # of PIECE_MODEL and TOKENIZER_JSON
+
+
+def read_token_file(path: Path) -> TokenFile:
+    head = read_head(path)
+    if is_sentencepiece_model(head):
+        model, pieces = read_sentencepiece_model(path)
+        return TokenFile(Dialect.PIECE_MODEL, *_by_id(path, _in_order(pieces)), model=model)
+    return _read_json(path) if is_json(head) or path.suffix.lower() == ".json" else _read_lines(path)
+
+
+def _in_order(names: Iterable[str]) -> list[Entry]:
+    return [(None, name, index) for index, name in enumerate(names)]
+
+
+def _by_id(path: Path, entries: Iterable[Entry]) -> tuple[list[str], int]:
+    """The tokens in the order of their ids, and the first id."""
+    names: dict[int, str] = {}
+    ids: dict[str, int] = {}
+    for line, name, index in entries:
+        if len(name) > MAX_TOKEN_LENGTH or not name or _UNWRITABLE.search(name):
+            cause = f"token {index} is empty, is not text, or has more than {MAX_TOKEN_LENGTH:,} characters."
+        elif name in ids:
+            cause = f"{shown(name)} is listed twice, with the ids {ids[name]} and {index}."
+        elif index in names:
+            cause = f"{shown(names[index])} and {shown(name)} have the same id, {index}."
+        else:
+            names[index], ids[name] = name, index
+            continue
+        raise InputError(path, line, cause, _OWN_FILE)
+    if not names:
+        raise InputError(path, None, "there are no tokens in it.", _LAYOUTS)
+    _check_count(path, len(names))
+    first_id = int(0 not in names)
+    span = range(first_id, first_id + len(names))
+    if (gap := next((index for index in span if index not in names), None)) is not None:
+        raise InputError(
+            path,
+            None,
+            f"no token has the id {gap}, though ids go up to {max(names)}.",
+            "Every column of the model needs a token. If the numbers are counts, remove them.",
+        )
+    return [names[index] for index in span], first_id
+
+
+def _check_count(path: Path, count: int) -> None:
+    if count > MAX_TOKENS:
+        raise InputError(path, None, f"it has more than {MAX_TOKENS:,} tokens, the limit.", _OWN_FILE)
+
+
+def _read_lines(path: Path) -> TokenFile:
+    """The dialect is that of most lines, since on one line alone a digit could be a token or an id."""
+    lines: dict[int, str] = {}
+    for number, line in read_lines(path):
+        if line:
+            lines[number] = line
+            _check_count(path, len(lines))
+    rows = {number: fields for number, line in lines.items() if (fields := split_fields(line))}
+    if 2 * sum(len(fields) == 1 for fields in rows.values()) >= len(rows):
+        return _read_list(path, lines)
+    for number, fields in rows.items():
+        if len(fields) == 1 and lines[number].startswith(" "):
+            fields.insert(0, " ")
+        if len(fields) != 2:
+            raise InputError(path, number, "this line is not a token and its id.", _LAYOUTS)
+    if 2 * sum(bool(_SCORE.fullmatch(value)) for _, value in rows.values()) > len(rows) + 1:
+        _check_values(path, rows, _SCORE, "a score")
+        entries = [(number, name, index) for index, (number, (name, _)) in enumerate(rows.items())]
+        scores = tuple(float(score) for _, score in rows.values())
+        return TokenFile(Dialect.SCORED_PIECES, *_by_id(path, entries), scores=scores)
+    _check_values(path, rows, _ID, "an id")
+    return TokenFile(Dialect.TABLE, *_by_id(path, ((n, name, int(i)) for n, (name, i) in rows.items())))
+
+
+def _check_values(path: Path, rows: dict[int, list[str]], pattern: re.Pattern[str], what: str) -> None:
+    for number, (name, value) in rows.items():
+        if not pattern.fullmatch(value):
+            raise InputError(path, number, f"{value} after {shown(name)} is not {what}.", _LAYOUTS)
+
+
+def _read_list(path: Path, lines: dict[int, str]) -> TokenFile:
+    # A line of blanks is the space only if it has one more of them than the other lines end in.
+    padding = min((len(line) - len(line.rstrip(" \t")) for line in lines.values()), default=0)
+    entries: list[Entry] = []
+    for number, line in lines.items():
+        fields = split_fields(line) or [" "] * (line[0] == " " and len(line) == padding + 1)
+        if len(fields) > 1:
+            raise InputError(path, number, "this line has more than a token, unlike the rest.", _LAYOUTS)
+        entries += [(number, name, len(entries)) for name in fields]
+    names, _ = _by_id(path, entries)
+    _refuse_lost_space(path, names, [number or 0 for number, _, _ in entries])
+    continuing = sum(name.startswith(WORDPIECE_CONTINUATION) for name in names)
+    if continuing > 1 and not {"<unk>", "[UNK]"} & set(names):
+        raise InputError(
+            path,
+            None,
+            "this list in ## style leaves out <unk>, so its line numbers are not the model's ids.",
+            "Give the tokenizer.model or tokenizer.vocab that stands beside it.",
+        )
+    return TokenFile(Dialect.LIST, names)
+
+
+def _refuse_lost_space(path: Path, names: list[str], lines: list[int]) -> None:
+    """Editors strip trailing blanks, and then every later id would be off by one."""
+    is_alphabet = set(ascii_lowercase) <= {name.lower() for name in names}
+    has_boundary = any(
+        name in (" ", "|", "<space>", "▁") or (len(name) > 1 and name[0] != "<") for name in names
+    )
+    if is_alphabet and not has_boundary and lines[-1] == len(names) + 1:
+        raise InputError(
+            path,
+            min(set(range(1, lines[-1])) - set(lines)),
+            "this line is empty, and the letters have no space among them: was it the space?",
+            "Write <space> on the line, or remove the line.",
+        )
+
+
+def _read_json(path: Path) -> TokenFile:
+    def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in mapping:
+                raise InputError(path, None, f"{shown(key)} is listed twice.", _OWN_FILE)
+            mapping[key] = value
+        return mapping
+
+    with open_text(path) as file:
+        text = file.read()
+    try:
+        content = json.loads(text, object_pairs_hook=unique_keys)
+    except (ValueError, RecursionError) as error:
+        cause = f"this is not valid JSON: {getattr(error, 'msg', error)}."
+        raise InputError(path, getattr(error, "lineno", None), cause, _OWN_FILE) from error
+    match content:
+        case {"model": {"vocab": vocabulary}}:
+            entries = _json_entries(path, vocabulary) + _added_tokens(path, content.get("added_tokens") or [])
+            names, first_id = _by_id(path, dict.fromkeys(entries))
+            return TokenFile(Dialect.TOKENIZER_JSON, names, first_id, model=text.encode())
+        case dict() if len(content) == 1 and isinstance(only := next(iter(content.values())), dict):
+            return TokenFile(Dialect.TABLE, *_by_id(path, _json_entries(path, only)))
+    return TokenFile(Dialect.TABLE, *_by_id(path, _json_entries(path, content)))
+
+
+def _json_entries(path: Path, vocabulary: Any) -> list[Entry]:
+    """From a map of ids, a list of tokens, or a list of tokens with their scores."""
+    if isinstance(vocabulary, list):
+        names = [item[0] if isinstance(item, list) and item else item for item in vocabulary]
+        if all(isinstance(name, str) for name in names):
+            return _in_order(names)
+    elif isinstance(vocabulary, dict) and all(type(i) is int and i >= 0 for i in vocabulary.values()):
+        return [(None, name, index) for name, index in vocabulary.items()]
+    raise InputError(
+        path,
+        None,
+        "this JSON is not a map from tokens to ids, a list of tokens or a tokenizer.json.",
+        "If it has a map for each language, save your language's map as a file of its own.",
+    )
+
+
+def _added_tokens(path: Path, added: Any) -> list[Entry]:
+    try:
+        return _json_entries(path, {str(token["content"]): token["id"] for token in added})
+    except (TypeError, KeyError) as error:
+        raise InputError(path, None, "its added_tokens lack a content or an id.", _OWN_FILE) from error

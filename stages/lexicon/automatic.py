@@ -1,0 +1,89 @@
+"""Spells words from their letters, for a model whose tokens are characters or pieces."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
+
+import numpy as np
+
+from graphpipe.types.arrays import Ints, offsets_of, row_of_items
+from graphpipe.types.artifact import artifact
+from graphpipe.types.lexicon import Spellings
+from graphpipe.types.tokens import BYTE_LEVEL_WORD_START, PIECE_MARKS, WORD_START, Tokens, is_special
+
+from .alphabet import SEGMENT, UNSPACED, spaces_every_character
+from .rows import NO_SPELLINGS, distinct, joined, keeping, renumbered, with_last
+from .tokenizer import Tokenizer
+
+Spell = Callable[[Sequence[str]], Spellings]
+
+
+@artifact
+@dataclass(frozen=True)
+class AutomaticSpeller:
+    tokens: Tokens
+    tokenizer: Tokenizer
+    # Where letters are not to be trusted, Chinese words still have one spelling: their characters.
+    unspaced_only: bool
+
+    def spell(self, words: Sequence[str]) -> Spellings:
+        """As `Speller.spell`, but only in the case in which the words are given."""
+        if self.unspaced_only:
+            return _spell_some(self._spell_unspaced, words, [bool(UNSPACED.fullmatch(w)) for w in words])
+        is_text = np.array([word[:1] not in "<[" or not is_special(word) for word in words], bool)
+        is_unspaced = np.array([not w.isascii() and bool(UNSPACED.search(w)) for w in words], bool)
+        spaced = _spell_some(self._spell_spaced, words, is_text & ~is_unspaced)
+        return spaced.followed_by(_spell_some(self._spell_unspaced, words, is_text & is_unspaced))
+
+    def _spell_spaced(self, words: Sequence[str]) -> Spellings:
+        spellings = self._cut(words)
+        if self.tokens.boundary == BYTE_LEVEL_WORD_START:
+            # These models write the first word of a sentence without the mark, and the others with it.
+            return distinct(spellings.followed_by(self._cut([f" {word}" for word in words])))
+        if separator := self.tokens.separator_label:
+            return with_last(spellings, separator, np.ones(len(spellings.word), bool))
+        return spellings
+
+    def _spell_unspaced(self, words: Sequence[str]) -> Spellings:
+        """The model need not see a word's edge where the LM does, so the boundary is optional."""
+        ways = [self._spell_spaced(words)]
+        if self.tokens.separator_label:
+            ways.append(self._cut(words))
+        if self.tokens.boundary == WORD_START:
+            ways.append(self.tokenizer.cut_inside_word(words))
+        if self.tokens.boundary in PIECE_MARKS:
+            ways.append(_spell_in_segments(self._spell_segments_plainly, words))
+        if spaces_every_character(self.tokens):
+            ways.append(_spell_in_segments(self._cut, words))
+        return distinct(reduce(Spellings.followed_by, ways))
+
+    def _spell_segments_plainly(self, segments: Sequence[str]) -> Spellings:
+        """Chinese characters as the tokens of the same name, which WeNet adds to an English tokenizer's."""
+        labels = np.array([(UNSPACED.match(s) and self.tokens.labels.get(s)) or 0 for s in segments], np.int32)
+        found = np.flatnonzero(labels)
+        characters = Spellings(
+            found.astype(np.int32), np.arange(len(found) + 1), labels[found], np.zeros(len(found), np.float32)
+        )
+        both = characters.followed_by(
+            _spell_some(self._cut, segments, [not UNSPACED.match(s) for s in segments])
+        )
+        return both.take(np.argsort(both.word))
+
+    def _cut(self, words: Sequence[str]) -> Spellings:
+        """A tokenizer may normalise a word away, and leave only the mark that opens it."""
+        spellings = self.tokenizer.cut(words)
+        mark = self.tokens.labels.get(WORD_START, 0)
+        is_mark = (np.diff(spellings.offsets) == 1) & (spellings.labels[spellings.offsets[:-1]] == mark)
+        return keeping(spellings, ~is_mark)
+
+
+def _spell_some(spell: Spell, words: Sequence[str], chosen: Sequence[bool] | Ints) -> Spellings:
+    places = np.flatnonzero(chosen)
+    return renumbered(spell([words[i] for i in places.tolist()]), places) if len(places) else NO_SPELLINGS
+
+
+def _spell_in_segments(spell: Spell, words: Sequence[str]) -> Spellings:
+    segments = [SEGMENT.findall(word) for word in words]
+    word_of_segment = row_of_items(offsets_of(np.fromiter(map(len, segments), np.int64)))
+    return joined(spell(list(chain.from_iterable(segments))), word_of_segment, len(words))
