@@ -60,15 +60,12 @@ class AutomaticSpeller:
 
     def _spell_segments_plainly(self, segments: Sequence[str]) -> Spellings:
         """Chinese characters as the tokens of the same name, which WeNet adds to an English tokenizer's."""
-        labels = np.array([(UNSPACED.match(s) and self.tokens.labels.get(s)) or 0 for s in segments], np.int32)
-        found = np.flatnonzero(labels)
-        characters = Spellings(
-            found.astype(np.int32), np.arange(len(found) + 1), labels[found], np.zeros(len(found), np.float32)
-        )
-        both = characters.followed_by(
-            _spell_some(self._cut, segments, [not UNSPACED.match(s) for s in segments])
-        )
-        return both.take(np.argsort(both.word))
+        is_character = np.array([bool(UNSPACED.match(segment)) for segment in segments])
+        found = [
+            place for place in np.flatnonzero(is_character).tolist() if segments[place] in self.tokens.labels
+        ]
+        characters = Spellings.of(found, [[self.tokens.labels[segments[place]]] for place in found])
+        return characters.followed_by(_spell_some(self._cut, segments, ~is_character))
 
     def _cut(self, words: Sequence[str]) -> Spellings:
         """A tokenizer may normalise a word away, and leave only the mark that opens it."""
@@ -86,4 +83,5 @@ def _spell_some(spell: Spell, words: Sequence[str], chosen: Sequence[bool] | Int
 def _spell_in_segments(spell: Spell, words: Sequence[str]) -> Spellings:
     segments = [SEGMENT.findall(word) for word in words]
     word_of_segment = row_of_items(offsets_of(np.fromiter(map(len, segments), np.int64)))
-    return joined(spell(list(chain.from_iterable(segments))), word_of_segment, len(words))
+    parts = spell(list(chain.from_iterable(segments)))
+    return joined(parts.take(np.argsort(parts.word)), word_of_segment, len(words))

@@ -49,9 +49,8 @@ class Coverage:
         if self.given is None:
             lines.append(f"{self.kept:,} spelled automatically")
         elif filled := self.kept - self.given:
-            lines.append(
-                f"{filled + len(self.dropped):,} not in the lexicon, {filled:,} of them spelled automatically"
-            )
+            lacking = filled + len(self.dropped)
+            lines.append(f"{lacking:,} not in the lexicon, {filled:,} of them spelled automatically")
         if self.recased:
             text = f"{self.num_recased:,} spelled in the model's letter case, and output as the LM has them"
             lines.append(f"{text}: {examples(self.recased)}")

@@ -45,10 +45,18 @@ class Tokenizer:
     labels: Ints  # by the tokenizer's own id: the token's label, or _UNKNOWN
     template: str = "{}"  # how the model wants a word marked
     byte_table: str = ""
+    # WeNet makes tokens even of text that its tokenizer does not know. If there are any: all labels.
+    labels_by_text: dict[str, int] | None = None
 
     def cut(self, texts: Sequence[str]) -> Spellings:
         """Each text's tokens, unless one of them is unknown."""
-        return self._known(self._pieces(texts))
+        spellings = self._known(self._pieces(texts))
+        if not self.labels_by_text:
+            return spellings
+        failed = np.flatnonzero(~spellings.covers(len(texts))).tolist()
+        pieces = self._encode(self._marked([texts[text] for text in failed]), out_type=str) if failed else []
+        labels = [[self.labels_by_text.get(piece, _UNKNOWN) for piece in row] for row in pieces]
+        return spellings.followed_by(_without_unknown(Spellings.of(failed, labels)))
 
     def cut_inside_word(self, texts: Sequence[str]) -> Spellings:
         """Like `cut`, but as the texts are cut when no space stands before them."""
@@ -61,22 +69,27 @@ class Tokenizer:
 
     def _pieces(self, texts: Sequence[str]) -> Spellings:
         """Spellings in the tokenizer's own ids."""
+        return Spellings.of(range(len(texts)), self._encode(self._marked(texts)) if texts else [])
+
+    def _marked(self, texts: Sequence[str]) -> list[str]:
         if self.byte_table:
             texts = [text.encode().decode("latin-1").translate(self.byte_table) for text in texts]
-        texts = list(texts if self.template == "{}" else map(self.template.format, texts))
-        return Spellings.of(range(len(texts)), self._encode(texts) if texts else [])
+        return list(texts if self.template == "{}" else map(self.template.format, texts))
 
     def _known(self, pieces: Spellings) -> Spellings:
-        spellings = pieces._replace(labels=self.labels[pieces.labels])
-        unknown = np.diff(offsets_of(spellings.labels == _UNKNOWN)[spellings.offsets])
-        return keeping(spellings, (unknown == 0) & (np.diff(spellings.offsets) > 0))
+        return _without_unknown(pieces._replace(labels=self.labels[pieces.labels]))
 
     @cached_property
-    def _encode(self) -> Callable[[list[str]], list[list[int]]]:
+    def _encode(self) -> Callable[..., list[list[Any]]]:
         if not self.is_json:
             return partial(load_sentencepiece(self.model).encode, num_threads=thread_count())
         encode = partial(_load_json(self.model).encode_batch, padding=None, truncation=None)
         return lambda texts: [encoding.ids for encoding in encode(texts, add_special_tokens=False)]
+
+
+def _without_unknown(spellings: Spellings) -> Spellings:
+    unknown = np.diff(offsets_of(spellings.labels == _UNKNOWN)[spellings.offsets])
+    return keeping(spellings, (unknown == 0) & (np.diff(spellings.offsets) > 0))
 
 
 def own_tokenizer(path: Path, file: TokenFile, tokens: Tokens) -> Tokenizer:
@@ -93,7 +106,9 @@ def own_tokenizer(path: Path, file: TokenFile, tokens: Tokens) -> Tokenizer:
         return _json_tokenizer(path, file, tokens)
     labels = _labels_of(file.names, tokens)
     labels[load_sentencepiece(file.model).unk_id()] = _UNKNOWN
-    return Tokenizer(file.model, False, labels, byte_table=byte_table(tokens))
+    plain = {name: tokens.labels[name] for name in plain_names(tokens)}
+    by_text = plain if plain.keys() - set(file.names) else None
+    return Tokenizer(file.model, False, labels, byte_table=byte_table(tokens), labels_by_text=by_text)
 
 
 def tokenizer_from_tokens(tokens: Tokens) -> Tokenizer:
