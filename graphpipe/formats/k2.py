@@ -18,7 +18,7 @@ from .text import open_bytes
 from .torch_file import ZIP_MAGIC, Ragged, TorchWriter, read_torch_dict
 
 FINAL_LABEL = -1
-_SOURCE, _TARGET, _LABEL, _SCORE = range(4)
+SOURCE, TARGET, LABEL, SCORE = range(4)
 
 
 class K2Size(NamedTuple):
@@ -30,32 +30,35 @@ def write_k2_fsa(
     file: BinaryIO,
     graph: FstStream,
     *,
+    first_label: int = 1,
     aux_labels: bool = True,
     outputs: Ragged | None = None,
     tokens: Callable[[Ints], Ints] | None = None,
 ) -> K2Size:
-    """Write a graph whose labels are column + 1. In the file they are columns, and epsilon is 0 too.
+    """Write a graph, whose input label `first_label` becomes 0 in the file.
 
     With `outputs`, each output label stands for that row of words, and `aux_labels` is ragged.
     `tokens` makes the attribute of that name from a block of k2's arcs.
     """
-    attributes: dict[str, list[Ints]] = {"aux_labels": [], "tokens": []}
+    words: list[Ints] = []
+    started: list[Ints] = []
 
     def arc_blocks() -> Iterator[Ints]:
         first_state = 0
         for block in graph.blocks():
             size = block.num_arcs + np.count_nonzero(block.finals < NOT_FINAL)
-            rows, words = np.empty((size, 4), np.int32), np.empty(size, np.int32)
-            _to_rows(block, first_state, graph.num_states, rows, rows.view(np.float32), words)
+            rows = np.empty((size, 4), np.int32)
+            words.append(np.empty(size, np.int32))
+            _to_rows(
+                block, first_state, graph.num_states, first_label, rows, rows.view(np.float32), words[-1]
+            )
             first_state += block.num_states
-            attributes["aux_labels"].append(words)
             if tokens:
-                attributes["tokens"].append(tokens(rows))
+                started.append(tokens(rows))
             yield rows
 
     with TorchWriter(file) as writer:
         values = {"arcs": writer.tensor(arc_blocks(), columns=4)}
-        words = attributes["aux_labels"]
         num_arcs = sum(map(len, words))
         check_id_range(num_arcs, "arcs of a k2 graph")
         if aux_labels:
@@ -63,7 +66,7 @@ def write_k2_fsa(
                 writer.ragged(_rows_of(outputs, words)) if outputs else writer.tensor(words)
             )
         if tokens:
-            values["tokens"] = writer.tensor(attributes["tokens"])
+            values["tokens"] = writer.tensor(started)
         writer.finish(values)
     return K2Size(graph.num_states + 1, num_arcs)
 
@@ -74,18 +77,20 @@ def _rows_of(outputs: Ragged, labels: list[Ints]) -> Ragged:
 
 
 @kernel
-def _to_rows(block: Fst, first_state: int, final_state: int, rows: Ints, scores: Ints, words: Ints) -> None:
+def _to_rows(
+    block: Fst, first_state: int, final_state: int, first_label: int, rows: Ints, scores: Ints, words: Ints
+) -> None:
     row = 0
     for state in range(len(block.finals)):
         for index in range(block.offsets[state], block.offsets[state + 1]):
             arc = block.arcs[index]
-            rows[row, _SOURCE], rows[row, _TARGET] = first_state + state, arc.target
-            rows[row, _LABEL], scores[row, _SCORE] = max(arc.ilabel - 1, 0), 0 - arc.cost
+            rows[row, SOURCE], rows[row, TARGET] = first_state + state, arc.target
+            rows[row, LABEL], scores[row, SCORE] = arc.ilabel - first_label, 0 - arc.cost
             words[row] = arc.olabel
             row += 1
         if block.finals[state] < NOT_FINAL:
-            rows[row, _SOURCE], rows[row, _TARGET] = first_state + state, final_state
-            rows[row, _LABEL], scores[row, _SCORE] = FINAL_LABEL, 0 - block.finals[state]
+            rows[row, SOURCE], rows[row, TARGET] = first_state + state, final_state
+            rows[row, LABEL], scores[row, SCORE] = FINAL_LABEL, 0 - block.finals[state]
             words[row] = FINAL_LABEL
             row += 1
 
@@ -99,11 +104,11 @@ def read_k2_fsa(path: Path) -> Fst:
     """Labels stay as they are in the file. A graph without `aux_labels` outputs its input."""
     saved = read_torch_dict(path)
     rows = _arc_rows(path, saved.get("arcs"))
-    sources, targets, labels = rows[:, _SOURCE], rows[:, _TARGET], rows[:, _LABEL]
+    sources, targets, labels = rows[:, SOURCE], rows[:, TARGET], rows[:, LABEL]
     words = _one_word_an_arc(path, saved.get("aux_labels", labels), len(rows))
-    costs = 0 - rows.view(np.float32)[:, _SCORE]
+    costs = 0 - rows.view(np.float32)[:, SCORE]
     is_final = labels == FINAL_LABEL
-    states, kept = rows[:, :_LABEL], ~is_final
+    states, kept = rows[:, :LABEL], ~is_final
     _require(path, states.min() >= 0 and states.max() <= 2 * len(rows), "its states are out of range")
     _require(path, min(labels[kept].min(initial=0), words[kept].min(initial=0)) >= 0, "a label is negative")
     _require(path, words[is_final].max(initial=0) <= 0, "a final arc has a word")

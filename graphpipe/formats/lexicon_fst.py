@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from graphpipe.errors import InputError
-from graphpipe.graphs.connect import keep_arcs
 from graphpipe.types.arrays import Floats, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon, Spellings
@@ -64,7 +63,7 @@ def read_lexicon_fst(
         if inputs
         else _numbered_tokens(path, fst.arcs["ilabel"], fst.arcs["ilabel"][is_backoff_loop], tokens, first_id)
     )
-    fst = keep_arcs(fst, ~is_backoff_loop)
+    fst = fst.keeping_arcs(~is_backoff_loop)
 
     spellings, word_counts = _paths_to_loop(path, fst, loop, loop, tokens)
     if not len(word_counts) or np.any(word_counts != 1):

@@ -3,31 +3,34 @@
 import numpy as np
 
 from graphpipe.kernels.jit import kernel
-from graphpipe.types.arrays import Flags, Ints, offsets_of
-from graphpipe.types.fst import Fst
+from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
+from graphpipe.types.fst import NOT_FINAL, Fst
 
 
 def connect(fst: Fst) -> Fst:
     """Also drops arcs of infinite cost. States and arcs keep their order; `fst` itself may be returned."""
-    fst = keep_arcs(fst, fst.arcs["cost"] < np.inf)
-    targets = np.ascontiguousarray(fst.arcs["target"])
-    from_start = _reached(fst.offsets, targets, np.arange(fst.num_states) == 0)
-    offsets_in = offsets_of(np.bincount(targets, minlength=fst.num_states))
-    sources = np.empty(fst.num_arcs, np.int32)
-    _list_sources(fst, offsets_in.copy(), sources)
-    is_useful = from_start & _reached(offsets_in, sources, fst.finals < np.inf)
+    if fst.arcs["cost"].max(initial=0) == np.inf:
+        fst = fst.keeping_arcs(fst.arcs["cost"] < np.inf)
+    is_useful = _reached(fst.offsets, fst.arcs["target"], np.arange(fst.num_states) == 0) & _can_end(fst)
     if is_useful.all():
         return fst
-    fst = keep_arcs(fst, is_useful[fst.sources()] & is_useful[targets])
-    arcs = fst.arcs.copy()
-    arcs["target"] = offsets_of(is_useful)[arcs["target"]]
-    return Fst(offsets_of(np.diff(fst.offsets)[is_useful]), arcs, fst.finals[is_useful])
+    kept = Fst.with_room(np.count_nonzero(is_useful), fst.num_arcs)
+    _copy_useful(fst, is_useful, np.cumsum(is_useful, dtype=np.int32), kept)
+    return kept.filled(kept.num_states)
 
 
-def keep_arcs(fst: Fst, is_kept: Flags) -> Fst:
-    if is_kept.all():
-        return fst
-    return Fst(offsets_of(is_kept)[fst.offsets], fst.arcs.compress(is_kept), fst.finals)
+def _can_end(fst: Fst) -> Flags:
+    """Turning all arcs round is slow, so sweeps first settle as many states as they cheaply can."""
+    can_end = fst.finals < NOT_FINAL
+    while 8 * _sweep(fst, can_end) > fst.num_states - np.count_nonzero(can_end):
+        pass
+    unsettled = np.flatnonzero(~can_end).astype(np.int32)
+    offsets, arcs = gather_rows(fst.offsets, unsettled)
+    sources, targets = unsettled[row_of_items(offsets)], fst.arcs["target"][arcs]
+    if not len(arcs):
+        return can_end
+    offsets_in = offsets_of(np.bincount(targets, minlength=fst.num_states))
+    return _reached(offsets_in, sources[np.argsort(targets)], can_end)
 
 
 def _reached(offsets: Ints, neighbours: Ints, seeds: Flags) -> Flags:
@@ -36,12 +39,15 @@ def _reached(offsets: Ints, neighbours: Ints, seeds: Flags) -> Flags:
 
 
 @kernel
-def _list_sources(fst: Fst, next_free: Ints, sources: Ints) -> None:
-    for state in range(len(fst.finals)):
-        for index in range(fst.offsets[state], fst.offsets[state + 1]):
-            target = fst.arcs[index].target
-            sources[next_free[target]] = state
-            next_free[target] += 1
+def _sweep(fst: Fst, can_end: Flags) -> int:
+    """Mark the states that have an arc to a marked one, last state first. Returns how many were new."""
+    count = 0
+    for state in range(len(can_end) - 1, -1, -1):
+        index = fst.offsets[state]
+        while not can_end[state] and index < fst.offsets[state + 1]:
+            can_end[state] = can_end[fst.arcs[index].target]
+            count, index = count + can_end[state], index + 1
+    return count
 
 
 @kernel
@@ -57,3 +63,19 @@ def _spread(offsets: Ints, neighbours: Ints, is_reached: Flags, stack: Ints) -> 
             if not is_reached[neighbours[index]]:
                 is_reached[neighbours[index]] = True
                 stack[size], size = neighbours[index], size + 1
+
+
+@kernel
+def _copy_useful(fst: Fst, is_useful: Flags, useful_so_far: Ints, kept: Fst) -> None:
+    size = 0
+    for state in range(len(is_useful)):
+        if not is_useful[state]:
+            continue
+        for index in range(fst.offsets[state], fst.offsets[state + 1]):
+            target = fst.arcs[index].target
+            if is_useful[target]:
+                kept.arcs[size] = fst.arcs[index]
+                kept.arcs[size].target = useful_so_far[target] - 1
+                size += 1
+        kept.offsets[useful_so_far[state]] = size
+        kept.finals[useful_so_far[state] - 1] = fst.finals[state]

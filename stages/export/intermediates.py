@@ -3,25 +3,24 @@
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
-from pydantic import BeforeValidator
 
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
 from graphpipe.formats.openfst import INPUT_SORTED, OUTPUT_SORTED, write_vector_fst
-from graphpipe.formats.symbol_table import symbol_table_text
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon
-from graphpipe.types.symbols import EPSILON_NAME
+from graphpipe.types.symbols import BACKOFF_NAME
 from graphpipe.types.tokens import Tokens
 
 from ..lg.lexicon_fst import lexicon_fst, with_disambiguation
-from ..lg.ranking import ambiguity_marks
-from ..topology.stage import Topology
+from ..topology.shapes import TopologyName
 from ..topology.transducer import topology_fst
+from . import tables
+from .settings import ONE_OR_SEVERAL, ChosenTarget
 
 Intermediates = Annotated[
     tuple[Literal["T", "L", "G", "LG"], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    ONE_OR_SEVERAL,
     setting("intermediates", (), "Further graphs to write to out: any of [T,L,G,LG]."),
 ]
 
@@ -35,32 +34,33 @@ class _WriteIntermediate(Stage):
     def applies(self) -> bool:
         return self.graph in self.intermediates
 
-    def files(self, fst: Fst, order: int, **tables: str) -> OutputFiles:
+    def files(self, fst: Fst, order: int, **texts: str) -> OutputFiles:
         graph = {f"{self.graph}.fst": NewFile(lambda file: write_vector_fst(file, fst.stream(), order))}
         return OutputFiles(
-            {**graph, **{f"{n}.txt": NewFile.of_text(t) for n, t in tables.items()}}, tuple(graph)
+            {**graph, **{f"{n}.txt": NewFile.of_text(t) for n, t in texts.items()}}, tuple(graph)
         )
 
 
 class WriteT(_WriteIntermediate):
     name, graph, gives = "write_T", "T", ("T_file",)
 
-    topology: Topology
-
-    def run(self, tokens: Tokens, lexicon: Lexicon) -> OutputFiles:
-        labels = _backoff_label(tokens) + np.arange(len(_disambiguation_names(lexicon)))
-        return self.files(topology_fst(self.topology or "standard", tokens, labels), OUTPUT_SORTED)
+    def run(self, tokens: Tokens, topology: TopologyName, lexicon: Lexicon) -> OutputFiles:
+        labels = _backoff_label(tokens) + np.arange(len(tables.disambiguation_names(lexicon)))
+        return self.files(topology_fst(topology, tokens, labels), OUTPUT_SORTED)
 
 
 class WriteL(_WriteIntermediate):
     name, graph, gives = "write_L", "L", ("L_file",)
 
+    target: ChosenTarget
+
+    def applies(self) -> bool:
+        # icefall's folder has an L.fst already, with icefall's labels.
+        return super().applies() and self.target != "k2"
+
     def run(self, tokens: Tokens, lexicon: Lexicon) -> OutputFiles:
-        backoff = _backoff_label(tokens)
-        spellings = with_disambiguation(lexicon.spellings, backoff)
-        fst = lexicon_fst(spellings, np.array([backoff]), np.array([len(lexicon.words)]))
-        labels = symbol_table_text([EPSILON_NAME, *tokens.names, *_disambiguation_names(lexicon)])
-        return self.files(fst, OUTPUT_SORTED, labels=labels)
+        labels = tables.input_labels(tokens, lexicon)
+        return self.files(disambiguated_lexicon_fst(tokens, lexicon), OUTPUT_SORTED, labels=labels)
 
 
 class WriteG(_WriteIntermediate):
@@ -68,7 +68,7 @@ class WriteG(_WriteIntermediate):
 
     def run(self, G: Fst, lexicon: Lexicon) -> OutputFiles:
         arcs = G.arcs.copy()
-        arcs["ilabel"][arcs["ilabel"] == EPSILON] = len(lexicon.words)
+        arcs["ilabel"][arcs["ilabel"] == EPSILON] = _backoff_word(lexicon)
         return self.files(G._replace(arcs=arcs).sorted_by("ilabel"), INPUT_SORTED)
 
 
@@ -79,9 +79,15 @@ class WriteLG(_WriteIntermediate):
         return self.files(LG, INPUT_SORTED)
 
 
+def disambiguated_lexicon_fst(tokens: Tokens, lexicon: Lexicon) -> Fst:
+    backoff = _backoff_label(tokens)
+    spellings = with_disambiguation(lexicon.spellings, backoff)
+    return lexicon_fst(spellings, np.array([backoff]), np.array([_backoff_word(lexicon)]))
+
+
 def _backoff_label(tokens: Tokens) -> int:
     return len(tokens.names) + 1
 
 
-def _disambiguation_names(lexicon: Lexicon) -> list[str]:
-    return [f"#{mark}" for mark in range(ambiguity_marks(lexicon.spellings).max(initial=0) + 1)]
+def _backoff_word(lexicon: Lexicon) -> int:
+    return tables.word_symbols(lexicon).ids[BACKOFF_NAME]

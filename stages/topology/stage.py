@@ -25,7 +25,5 @@ class ApplyTopology(Stage):
     # TLG goes straight into the exported file, which is cached.
     stored = False
 
-    topology: Topology
-
-    def run(self, tokens: Tokens, LG: Fst) -> FstStream:
-        return expand(LG, self.topology or "standard", tokens.blank_label)
+    def run(self, tokens: Tokens, topology: TopologyName, LG: Fst) -> FstStream:
+        return expand(LG, topology, tokens.blank_label)

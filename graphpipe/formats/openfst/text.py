@@ -7,7 +7,7 @@ import numpy as np
 
 from graphpipe.errors import InputError
 from graphpipe.formats.text import open_text
-from graphpipe.kernels.pair_table import PairTable
+from graphpipe.kernels.word_table import WordTable
 from graphpipe.parallel import ordered_map
 from graphpipe.types.arrays import MAX_ID, Bytes, Flags, Ints
 from graphpipe.types.fst import NOT_FINAL, Fst, make_arcs
@@ -91,27 +91,15 @@ def _labels_per_arc(path: Path, lines: Lines) -> int:
 
 
 def _named_labels(chunks: list[bytes], line_counts: list[int], num_labels: int) -> tuple[Ints, Symbols]:
-    trie, parts = PairTable.empty(0), []
+    table, parts = WordTable.empty(), []
     for chunk, count in zip(chunks, line_counts, strict=True):
-        trie = trie.with_room(len(chunk))
-        nodes = np.full((count, num_labels), NO_NAME, np.int32)
-        read_names(_as_array(chunk), num_labels, trie, nodes)
-        parts.append(nodes[nodes[:, 0] != NO_NAME])
-    nodes, pairs = np.concatenate(parts), trie.filled().tolist()
-    used = np.flatnonzero(np.bincount(nodes.ravel()))
-    names = [_name_at(pairs, node) for node in used.tolist()]
+        table = table.with_room(count * num_labels, len(chunk))
+        numbers = np.full((count, num_labels), NO_NAME, np.int32)
+        read_names(_as_array(chunk), num_labels, table, numbers)
+        parts.append(numbers[numbers[:, 0] != NO_NAME])
+    names = table.names()
     symbols = Symbols((EPSILON_NAME,)).extended(names)
-    label_of_node = np.zeros(len(pairs), np.int32)
-    label_of_node[used] = symbols.lookup(names)
-    return label_of_node[nodes], symbols
-
-
-def _name_at(pairs: list[list[int]], node: int) -> str:
-    backwards = bytearray()
-    while node != NO_NAME:
-        backwards.append(pairs[node][1])
-        node = pairs[node][0] - 1
-    return backwards[::-1].decode()
+    return symbols.lookup(names)[np.concatenate(parts)], symbols
 
 
 def _state_numbers(lines: Lines, is_arc: Flags, is_final: Flags) -> tuple[Ints, int]:

@@ -1,0 +1,59 @@
+"""Settles what the target leaves open, and refuses what its decoder would misread, before any graph is built."""
+
+from graphpipe.engine.stage import BUILD_COMMANDS, Stage
+from graphpipe.errors import ConfigError
+from graphpipe.types.tokens import Tokens
+
+from ..slots.options import MarkSlots
+from ..topology.shapes import TopologyName
+from ..topology.stage import Topology
+from .settings import AuxLabels, ChosenFstType, ChosenTarget, K2Graphs
+from .targets import TARGETS
+
+
+class ChooseTopology(Stage):
+    name = "target"
+    gives = ("topology",)
+    commands = (*BUILD_COMMANDS, "tune", "check")
+    rank = -1
+
+    target: ChosenTarget
+    topology: Topology
+    fst_type: ChosenFstType
+    k2_graphs: K2Graphs
+    aux_labels: AuxLabels
+    mark_slots: MarkSlots
+
+    def applies(self) -> bool:
+        target = TARGETS[self.target]
+        if self.topology and self.topology not in target.topologies:
+            raise self._misread(
+                f"topology={self.topology}",
+                target.misreads_topologies,
+                f"Use the topology {' or '.join(target.topologies)}",
+            )
+        if self.fst_type not in target.flags:
+            raise self._misread("export.fst_type=const", "it cannot load a const FST", "Leave the key out")
+        if self.mark_slots and not target.words_on_any_arc:
+            raise self._misread("mark_slots=true", "it loses labels that start no token", "Leave the key out")
+        if self.mark_slots and self.target == "k2" and not self.aux_labels:
+            raise ConfigError("export.aux_labels=false would drop the labels of mark_slots.", "Set only one.")
+        return True
+
+    def run(self, tokens: Tokens) -> TopologyName:
+        target = TARGETS[self.target]
+        column = {"first": 0, "last": len(tokens.names) - 1, "any": tokens.blank}[target.blank]
+        if tokens.blank != column:
+            raise self._misread(
+                f"The blank in column {tokens.blank} of {len(tokens.names)}",
+                f"it takes the {target.blank} column for the blank",
+                "Check lang.tokens and lang.blank against the model",
+            )
+        return self.topology or target.topologies[0]
+
+    def _misread(self, choice: str, reason: str, remedy: str) -> ConfigError:
+        target = TARGETS[self.target]
+        other = f", or use target={target.alternative}" if target.alternative else ""
+        return ConfigError(
+            f"{choice} does not suit {target.decoder} (target={self.target}): {reason}.", f"{remedy}{other}."
+        )
