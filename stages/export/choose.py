@@ -1,4 +1,4 @@
-"""Settles what the target leaves open, and refuses what its decoder would misread, before any graph is built."""
+"""Settles what the target leaves open, and refuses what its decoder would misread, before the build."""
 
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage
 from graphpipe.errors import ConfigError

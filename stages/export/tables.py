@@ -73,7 +73,7 @@ def nemo_words(tokens: Tokens, lexicon: Lexicon) -> str:
 
 
 def funasr_config(_: Tokens, lexicon: Lexicon) -> str:
-    """Despite its name, `token_list` holds the words. They are quoted, or `no` and `null` would not be text."""
+    """Despite its name, `token_list` holds the words. Unquoted, `no` and `null` would not be text."""
     names = word_symbols(lexicon).names
     escaped = (_NOT_PLAIN_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", name) for name in names)
     return "token_list:\n" + "".join(f'- "{name}"\n' for name in escaped)

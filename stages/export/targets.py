@@ -77,9 +77,7 @@ TARGETS: dict[TargetName, Target] = {
     ),
     "sherpa_onnx": Target(
         decoder="sherpa-onnx's offline decoder",
-        flags=_either_type(
-            "--tokens=$OUT/tokens.txt, and offline --ctc.graph=$OUT/HLG.fst or online --ctc-graph=$OUT/HLG.fst"
-        ),
+        flags=_either_type("--tokens=$OUT/tokens.txt --ctc.graph=$OUT/HLG.fst (online: --ctc-graph)"),
         files=_SHERPA_FILES,
         graph="HLG.fst",
         topologies=("standard", "selfless"),
