@@ -15,7 +15,7 @@ EmissionsFile = Annotated[
 TranscriptsFile = Annotated[
     FilePath | None, setting("eval.text", None, "Reference transcripts, as lines of `utterance-id words`.")
 ]
-Beam = Annotated[float, setting("eval.beam", 20.0, "The beam of the search, as a cost.", gt=0)]
+Beam = Annotated[float, setting("eval.beam", 16.0, "The beam of the search, as a cost.", gt=0)]
 MaxActive = Annotated[
     int, setting("eval.max_active", 7000, "The most states that the search keeps a frame.", ge=50, lt=2**31)
 ]

@@ -21,7 +21,7 @@ from ..slots.layout import SlotLayout
 from .references import References
 from .reweigh import Point
 from .settings import Beam, EmissionsFile, MaxActive, TranscriptsFile
-from .surface import Surface, descend, grid_around
+from .surface import Surface, descend
 from .trials import Trials
 
 KEYS = ("lm.scale", "lm.word_bonus", "lm.unknown_cost")
@@ -73,13 +73,13 @@ class Tune(Stage):
             self.max_active,
         )
 
-        def count_errors(centre: Ints, places: Floats) -> Ints:
+        def count_errors(centre: Ints, places: Ints) -> Ints:
             errors = trials.errors(point_at(centre), [point_at(place) for place in places])
             return np.sum(list(errors.values()), axis=0)
 
         surface = descend(count_errors, num_axes=3 if self.open_vocabulary else 2)
         _note_surface(surface, length, references.rate_name)
-        return FollowUp("decode", _settings_at(surface.lowest()[0]))
+        return FollowUp("decode", _settings_at(surface.middle()))
 
 
 def point_at(place: Floats) -> Point:
@@ -87,8 +87,8 @@ def point_at(place: Floats) -> Point:
     scale, word_bonus, unknown_cost = [*place.tolist(), 0][:3]
     return Point(
         float(f"{FIRST_GUESS.scale * STEP.scale**scale:.3g}"),
-        FIRST_GUESS.word_bonus + STEP.word_bonus * word_bonus,
-        FIRST_GUESS.unknown_cost + STEP.unknown_cost * unknown_cost,
+        round(FIRST_GUESS.word_bonus + STEP.word_bonus * word_bonus, 2),
+        round(FIRST_GUESS.unknown_cost + STEP.unknown_cost * unknown_cost, 2),
     )
 
 
@@ -97,20 +97,11 @@ def _settings_at(place: Floats) -> dict[str, float]:
 
 
 def _note_surface(surface: Surface, length: int, rate_name: str) -> None:
-    def percent(errors: float) -> float:
-        return round(100 * float(errors) / length, 3)
-
-    grid = zip(grid_around(surface.centre), surface.errors.flat, surface.smoothed().flat, strict=True)
-    points = [
-        _settings_at(place) | {"wer": percent(errors), "smoothed_wer": percent(smoothed)}
-        for place, errors, smoothed in grid
-    ]
-    best, smoothed = surface.lowest()
-    settings = _settings_at(best)
-    text = " ".join(f"{key}={value:g}" for key, value in settings.items())
+    rates = (100 * surface.errors / length).round(3).tolist()
+    points = [_settings_at(place) | {"wer": rate} for place, rate in zip(surface.places, rates, strict=True)]
+    best = _settings_at(surface.middle())
+    text = " ".join(f"{key}={value:g}" for key, value in best.items())
+    spread = f"{rate_name} {min(rates):.2f} to {max(rates):.2f}%"
     note(
-        "tune",
-        f"{text} (of {len(points)} points; mean {rate_name} near these values {percent(smoothed):.2f}%)",
-        points=points,
-        best=settings | {"wer": percent(smoothed), "smoothed_wer": percent(smoothed)},
+        "tune", f"{text}: the middle of the best of {len(points)} points ({spread})", points=points, best=best
     )
