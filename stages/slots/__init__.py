@@ -1,3 +1,6 @@
-"""Slot grammars, spliced into G."""
+"""Slots: grammars that take the place of tags in the LM."""
 
-STAGES = ()
+from .stage import FillSlots, ListDroppedEntries
+from .tags import KeepTags
+
+STAGES = (KeepTags, FillSlots, ListDroppedEntries)

@@ -10,7 +10,7 @@ from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.pair_table import PairTable, number_pair
 from graphpipe.types.arrays import Floats, Ints
-from graphpipe.types.fst import ARC, Fst
+from graphpipe.types.fst import Fst
 
 from .closure import NEGATIVE_LOOP, Closure, clear, close, negative_loop_error, reach
 from .epsilons import is_epsilon
@@ -52,7 +52,7 @@ def determinized(fst: Fst) -> Fst:
     limit = MAX_ARCS + MAX_ARCS_PER_ARC * fst.num_arcs
     # Most grammars do not grow, and need no room for the limit.
     for room in (2 * fst.num_arcs + 10_000, limit):
-        result = Fst(np.zeros(room + 2, np.int64), np.empty(room, ARC), np.empty(room + 1, np.float32))
+        result = Fst.with_room(room + 1, room)
         subsets = Subsets(
             PairTable.empty(room + 1),
             np.zeros(room + 2, np.int64),
@@ -142,7 +142,7 @@ def _lowest_cost(words: Fst, closure: Closure) -> float:
 
 @subkernel
 def _number_subset(words: Fst, closure: Closure, paid: float, subsets: Subsets, result: Fst) -> int:
-    """Empty the closure into a state of the result, new or old. States without words only add a final cost."""
+    """Empty the closure into a state of the result, new or old. Only states with words are members."""
     fresh = subsets.numbers.size[0]
     end, final, digest = subsets.offsets[fresh], math.inf, np.uint64(0)
     for place in range(closure.size[0]):

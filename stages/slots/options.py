@@ -26,10 +26,10 @@ class SlotOptions(Options):
     boost: float = Field(0.0, ge=-1000, le=1000)
     share: bool = False
     normalize: bool | None = None
-    determinize: bool = True
+    determinize: bool | None = None
     drop_unspellable: bool | None = None
     match_case: bool = False
-    counts: bool = False
+    counts: bool | None = None
     words: FilePath | None = None
     acceptor: bool | None = None
     rule: str | None = None

@@ -1,0 +1,184 @@
+"""The stages that put the slots into G, and that list what had to be left out."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from graphpipe.engine.results import NewFile, OutputFiles
+from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
+from graphpipe.errors import ConfigError, GraphpipeError, LimitError, did_you_mean
+from graphpipe.formats.jsgf.imports import imported_files
+from graphpipe.notes import examples, note
+from graphpipe.types.arrays import Ints
+from graphpipe.types.fst import Fst
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.symbols import Symbols
+
+from ..lexicon.speller import Speller
+from .epsilons import with_skips
+from .layout import OUTSIDE, SlotLayout
+from .options import MarkSlots, Slots
+from .prepare import Slot, prepare_slots, skip_costs, slots_used
+from .probabilities import stochasticity
+from .replace import Stamp, replaced, return_states, stamp_of
+from .share import with_one_return
+from .size import check_size, sizes_of_one_copy
+from .sources import format_of, read_source
+from .tags import EVIDENT_TAG, marks_of, number_tags, slots_called, tags_of
+from .vocabulary import Spelled, Vocabulary, spell_sources
+
+DROPPED_FILE = "dropped_slot_entries.txt"
+MAX_SLOTS = 10_000
+
+
+class FillSlots(Stage):
+    name = "slots"
+    gives = ("G", "lexicon", "slot_layout", "dropped_slot_entries")
+    rank = 100
+
+    slots: Slots
+    mark_slots: MarkSlots
+    max_arcs: int = setting(
+        "max_slot_arcs", 30_000_000, "Refuse slots whose copies add more token arcs.", ge=1, le=2_000_000_000
+    )
+
+    def applies(self) -> bool:
+        if len(self.slots) > MAX_SLOTS:
+            raise LimitError(f"There are {len(self.slots):,} slots (limit {MAX_SLOTS:,}).", "Merge some.")
+        return bool(self.slots)
+
+    def input_files(self) -> Iterator[tuple[str, Path]]:
+        # The engine checks each file as it is handed over, so these exist by the time they are opened.
+        yield from super().input_files()
+        for name, options in self.slots.items():
+            if format_of(options) == "jsgf":
+                for place, path in enumerate(imported_files(options.file), 1):
+                    yield f"slots.{name}.import{place}", path
+
+    def run(self, G: Fst, lexicon: Lexicon, speller: Speller) -> tuple[Fst, Lexicon, SlotLayout, str]:
+        names, tags = tuple(self.slots), number_tags(self.slots)
+        marks = tuple(mark for name in names for mark in marks_of(name)) if self.mark_slots else ()
+
+        def is_tag(word: str) -> bool:
+            return word in tags or bool(EVIDENT_TAG.fullmatch(word))
+
+        sources = [read_source(name, options, is_tag) for name, options in self.slots.items()]
+        vocabulary, grammars = spell_sources(sources, tags, marks, speller, lexicon.words)
+        slots = prepare_slots(grammars, vocabulary)
+
+        tagged = self._with_returns_settled(G, lexicon.words, tags, slots)
+        calls = slots_called(tagged.arcs, lexicon.words, tags)
+        returns = return_states(tagged, calls)
+        copies = _count_copies(slots, vocabulary, returns)
+        self._check_all_are_called(copies, lexicon.words)
+        sizes = sizes_of_one_copy(slots, vocabulary)
+        check_size(names, sizes, returns, self.max_arcs)
+
+        stamps = self._stamps(slots, vocabulary)
+        lexicon, labels = vocabulary.joined_to(lexicon, np.concatenate([stamps[one].arcs for one in returns]))
+        filled = replaced(tagged, calls, {one: stamps[one].relabelled(labels) for one in returns}, OUTSIDE)
+        for index, grammar in enumerate(grammars):
+            _note_slot(grammar, slots[index], copies[index])
+        _note_growth(G, filled.fst)
+        dropped = "".join(
+            f"{one.source.name}\t{entry}\t{words}\n" for one in grammars for entry, words in one.dropped
+        )
+        return filled.fst, lexicon, SlotLayout(names, filled.outermost, filled.innermost, marks), dropped
+
+    def _with_returns_settled(
+        self, G: Fst, words: Symbols, tags: dict[str, int], slots: dict[int, Slot]
+    ) -> Fst:
+        """G with its tags still in place, shared where that is asked for, and with arcs that skip them."""
+        calls = slots_called(G.arcs, words, tags)
+        options = list(self.slots.items())
+        for index in slots_used(calls):
+            if options[index][1].share:
+                G = with_one_return(G, calls == index, options[index][0])
+        try:
+            return with_skips(G, skip_costs(calls, slots))
+        except GraphpipeError as error:
+            names = [options[index][0] for index, slot in slots.items() if slot.empty_cost < np.inf]
+            raise type(error)(
+                f"The slots {examples(names)} match the empty phrase, and in the LM {error.cause}",
+                "Let each of their phrases have a word.",
+            ) from error
+
+    def _check_all_are_called(self, copies: dict[int, int], words: Symbols) -> None:
+        for index, name in enumerate(self.slots):
+            if not copies[index]:
+                tags = [word for word in words.names if word.startswith(("<", "$")) and word != "<eps>"]
+                raise ConfigError(
+                    f"The slot {name} has no tag: neither the LM nor a slot in it has "
+                    f"{' or '.join(tags_of(name))}.",
+                    f"Train the LM on text with that tag, or turn the slot off with slots.{name}=null. "
+                    + did_you_mean(f"<{name}_SLOT>", tags),
+                )
+
+    def _stamps(self, slots: dict[int, Slot], vocabulary: Vocabulary) -> dict[int, Stamp]:
+        names, stamps = list(self.slots), dict[int, Stamp]()
+        for index, slot in slots.items():
+            whole = replaced(slot.fst, vocabulary.calls(slot.fst.arcs), stamps, index)
+            marks = vocabulary.words.lookup(marks_of(names[index])).tolist() if self.mark_slots else None
+            stamps[index] = stamp_of(whole.fst, whole.innermost, index, marks)
+        return stamps
+
+
+class ListDroppedEntries(Stage):
+    name = "dropped_slot_entries"
+    gives = ("dropped_slot_file",)
+    commands = BUILD_COMMANDS
+
+    slots: Slots
+
+    def applies(self) -> bool:
+        return bool(self.slots)
+
+    def run(self, dropped_slot_entries: str) -> OutputFiles:
+        return OutputFiles(
+            {DROPPED_FILE: NewFile.of_text(dropped_slot_entries)} if dropped_slot_entries else {}
+        )
+
+
+def _count_copies(slots: dict[int, Slot], vocabulary: Vocabulary, returns: dict[int, Ints]) -> dict[int, int]:
+    """How often each slot stands in the graph, also inside other slots."""
+    copies = {index: len(returns.get(index, ())) for index in slots}
+    for index, slot in reversed(slots.items()):
+        for inner, states in return_states(slot.fst, vocabulary.calls(slot.fst.arcs)).items():
+            copies[inner] += copies[index] * len(states)
+    return copies
+
+
+def _note_slot(grammar: Spelled, slot: Slot, copies: int) -> None:
+    source, dropped = grammar.source, [entry for entry, _ in grammar.dropped]
+    text = f"{source.name} ({source.format}): {slot.fst.describe()}, {copies:,} {'copies' if copies > 1 else 'copy'}"
+    if dropped:
+        text += f"; {len(dropped):,} dropped for want of a spelling ({DROPPED_FILE}): {examples(dropped)}"
+    note(
+        "slots",
+        text,
+        slot=source.name,
+        format=source.format,
+        states=slot.fst.num_states,
+        arcs=slot.fst.num_arcs,
+        copies=copies,
+        shared=source.options.share,
+        boost=source.options.boost,
+        dropped=len(dropped),
+    )
+
+
+def _note_growth(before: Fst, after: Fst) -> None:
+    sums = stochasticity(before), stochasticity(after)
+    note(
+        "slots",
+        f"G has {after.describe()}; stochasticity "
+        + " and ".join(
+            f"{high:.4g} {low:.4g} {when}"
+            for (high, low), when in zip(sums, ("before", "after"), strict=True)
+        ),
+        arcs_before=before.num_arcs,
+        arcs_after=after.num_arcs,
+        stochasticity_before=sums[0],
+        stochasticity_after=sums[1],
+    )

@@ -1,0 +1,71 @@
+"""The words by which an LM or a grammar calls a slot."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from graphpipe.engine.stage import Stage, setting
+from graphpipe.errors import ConfigError
+from graphpipe.types.arrays import Ints, Records
+from graphpipe.types.fst import WordGraph
+from graphpipe.types.ngrams import NgramModel
+from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
+
+from .options import SLOTS_HELP, configured_slots
+
+NO_SLOT = -1
+# The one form that is a tag even where no slot is configured for it.
+EVIDENT_TAG = re.compile("<(.+)_SLOT>")
+
+
+def tags_of(name: str) -> tuple[str, ...]:
+    return (name,) if name.startswith("$") else (f"<{name}_SLOT>", f"<{name}>", f"${name}")
+
+
+def marks_of(name: str) -> tuple[str, str]:
+    return f"<{name}>", f"</{name}>"
+
+
+def number_tags(names: Iterable[str]) -> dict[str, int]:
+    """Each tag's slot, by its place in `names`."""
+    names, slots = list(names), dict[str, int]()
+    for slot, name in enumerate(names):
+        if not name or re.search(r"[ \t\n]", name):
+            raise ConfigError(f"{name!r} cannot be the name of a slot.", "A tag is one word.")
+        for tag in tags_of(name):
+            if tag in (EPSILON_NAME, SENTENCE_START, SENTENCE_END):
+                raise ConfigError(f"slots.{name} would replace {tag}.", "Give the slot another name.")
+            if slots.setdefault(tag, slot) != slot:
+                raise ConfigError(f"slots.{names[slots[tag]]} and slots.{name} both fill {tag}.", "Keep one.")
+    return slots
+
+
+def slots_called(arcs: Records, words: Symbols, tags: dict[str, int]) -> Ints:
+    """For each arc, the slot whose tag it has on either side, or NO_SLOT."""
+    labels, slot_of_label = words.lookup(tags), np.full(len(words), NO_SLOT, np.int16)
+    slot_of_label[labels[labels != MISSING]] = np.array(list(tags.values()))[labels != MISSING]
+    called = slot_of_label[arcs["olabel"]]
+    return np.where(called == NO_SLOT, slot_of_label[arcs["ilabel"]], called)
+
+
+def _names_only(slots: object) -> Sequence[str]:
+    return list(configured_slots(slots)) if isinstance(slots, dict) else []
+
+
+class KeepTags(Stage):
+    """Reads only the names of the slots, so that an edit to a grammar leaves the LM's G in the cache."""
+
+    # The saved config takes a key from the last stage by name that has it, so this must sort before "slots".
+    name = "slot_tags"
+    gives = ("placeholders",)
+
+    slots: Annotated[list[str], BeforeValidator(_names_only), setting("slots", [], SLOTS_HELP)]
+
+    def applies(self) -> bool:
+        return bool(self.slots)
+
+    def run(self, lm: NgramModel | WordGraph, placeholders: tuple[str, ...] = ()) -> tuple[str, ...]:
+        return (*placeholders, *filter(number_tags(self.slots).__contains__, lm.words.names))
