@@ -11,10 +11,11 @@ import numpy as np
 
 from graphpipe.errors import InputError
 from graphpipe.kernels.jit import kernel
+from graphpipe.parallel import ordered_map
 from graphpipe.types.arrays import Ints, check_id_range, gather_rows
 from graphpipe.types.fst import NOT_FINAL, Fst, FstStream, make_arcs
 
-from .text import open_bytes
+from .text import read_head
 from .torch_file import ZIP_MAGIC, Ragged, TorchWriter, read_torch_dict
 
 FINAL_LABEL = -1
@@ -43,18 +44,18 @@ def write_k2_fsa(
     words: list[Ints] = []
     started: list[Ints] = []
 
+    def convert(numbered: tuple[int, Fst]) -> tuple[Ints, Ints, list[Ints]]:
+        first_state, block = numbered
+        size = block.num_arcs + np.count_nonzero(block.finals < NOT_FINAL)
+        rows, row_words = np.empty((size, 4), np.int32), np.empty(size, np.int32)
+        _to_rows(block, first_state, graph.num_states, first_label, rows, rows.view(np.float32), row_words)
+        return rows, row_words, [tokens(rows)] if tokens else []
+
     def arc_blocks() -> Iterator[Ints]:
-        first_state = 0
-        for block in graph.blocks():
-            size = block.num_arcs + np.count_nonzero(block.finals < NOT_FINAL)
-            rows = np.empty((size, 4), np.int32)
-            words.append(np.empty(size, np.int32))
-            _to_rows(
-                block, first_state, graph.num_states, first_label, rows, rows.view(np.float32), words[-1]
-            )
-            first_state += block.num_states
-            if tokens:
-                started.append(tokens(rows))
+        """The file takes one tensor at a time, so the two small ones wait in memory."""
+        for rows, row_words, row_tokens in ordered_map(convert, _with_first_states(graph)):
+            words.append(row_words)
+            started.extend(row_tokens)
             yield rows
 
     with TorchWriter(file) as writer:
@@ -69,6 +70,13 @@ def write_k2_fsa(
             values["tokens"] = writer.tensor(started)
         writer.finish(values)
     return K2Size(graph.num_states + 1, num_arcs)
+
+
+def _with_first_states(graph: FstStream) -> Iterator[tuple[int, Fst]]:
+    first_state = 0
+    for block in graph.blocks():
+        yield first_state, block
+        first_state += block.num_states
 
 
 def _rows_of(outputs: Ragged, labels: list[Ints]) -> Ragged:
@@ -96,8 +104,7 @@ def _to_rows(
 
 
 def is_torch_file(path: Path) -> bool:
-    with open_bytes(path) as file:
-        return path.suffix == ".pt" or file.read(len(ZIP_MAGIC)) == ZIP_MAGIC
+    return path.suffix == ".pt" or read_head(path, len(ZIP_MAGIC)) == ZIP_MAGIC
 
 
 def read_k2_fsa(path: Path) -> Fst:

@@ -11,7 +11,7 @@ from graphpipe.types.arrays import Floats, Ints, gather_rows, offsets_of, row_of
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, Symbols
-from graphpipe.types.tokens import Tokens
+from graphpipe.types.tokens import Tokens, is_disambiguation
 
 from .openfst import looks_like_fst as is_lexicon_fst
 from .openfst import read_labelled_fst
@@ -93,7 +93,7 @@ def _other_tokens(path: Path, sign: str) -> InputError:
 
 def _named_tokens(path: Path, labels: Ints, names: Symbols, tokens: Tokens) -> Ints:
     """Labels as column + 1. Disambiguation symbols come after the last column."""
-    marks = [name for name in names.names if name[0] == "#" and name[1:].isdigit()]
+    marks = [name for name in names.names if is_disambiguation(name)]
     # The stand-in keeps every token in its place, even one that is called <eps>.
     table = Symbols((f" {EPSILON_NAME}", *tokens.names)).extended(marks)
     return labels_in(table, path, labels, names, "lang.tokens")

@@ -40,13 +40,14 @@ class Closures(NamedTuple):
     is_stop: Flags
     spans: Ints
     jumps: Records
+    has_outputs: bool
 
 
 def find_closures(fst: Fst, order: Ints, joins: Joins) -> tuple[Closures, Joins]:
     """`fst` must be sorted by input label, and `order` be its `epsilon_order`."""
     is_stop = np.empty(fst.num_states, np.bool_)
-    has_outputs = _mark_stops(fst, is_stop)
-    closures = Closures(is_stop, np.zeros((fst.num_states, 2), np.int32), np.empty(0, ARC))
+    has_outputs = bool(_mark_stops(fst, is_stop))
+    closures = Closures(is_stop, np.zeros((fst.num_states, 2), np.int32), np.empty(0, ARC), has_outputs)
     latest_jump, done = np.zeros(fst.num_states, np.int32), 0
     limit = min(max(MAX_JUMPS_PER_ARC * fst.num_arcs, MIN_JUMPS_ALLOWED), 1 << 30)
     while done < len(order):

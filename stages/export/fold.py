@@ -47,11 +47,15 @@ def fold_epsilons(fst: Fst, num_outputs: int) -> Folded:
     offsets = offsets_of(np.concatenate([start_size, sizes[is_kept]]))
     check_id_range(int(offsets[-1]), "arcs without epsilons")
     folded = Fst(offsets, np.empty(offsets[-1], ARC), np.concatenate([start.finals, fst.finals[is_kept]]))
-    parts = [(0, 1, start, np.zeros(1, np.int32), start_size[0])]
-    parts += [(begin, end, fst, numbers, sizes[begin:end].sum()) for begin, end in spans]
-    for begin, end, source, places, size in parts:
-        joins = joins.with_room(int(size))
-        _write_copies(begin, end, source, places, closures, numbers, joins, folded)
+    joins = joins.with_room(int(start_size[0]))
+    _write_copies(0, 1, start, np.zeros(1, np.int32), closures, numbers, joins, folded)
+    if closures.has_outputs:
+        # Joined outputs are numbered as they appear, so the states must come one after the other.
+        for begin, end in spans:
+            joins = joins.with_room(int(sizes[begin:end].sum()))
+            _write_copies(begin, end, fst, numbers, closures, numbers, joins, folded)
+    else:
+        for_each_span(_write_copies, spans, fst, numbers, closures, numbers, joins, folded)
     return Folded(folded, _spelled_out(joins, folded))
 
 

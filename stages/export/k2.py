@@ -3,6 +3,7 @@
 k2 has no input epsilon: an arc with label 0 reads a frame as the blank. So all epsilons are folded away.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -43,7 +44,9 @@ class ExportK2(Stage):
         return self.target == "k2"
 
     def run(self, tokens: Tokens, topology: TopologyName, LG: Fst, lexicon: Lexicon) -> OutputFiles:
-        lg, outputs = fold_epsilons(connect(LG), len(lexicon.words))
+        with ThreadPoolExecutor(1) as background:
+            small_files = background.submit(_lang_files, tokens, lexicon)
+            lg, outputs = fold_epsilons(connect(LG), len(lexicon.words))
         num_outputs = len(outputs.offsets) - 1 if outputs else len(lexicon.words)
         contract = Contract(len(tokens.names), tokens.blank_label, num_outputs, False, False)
 
@@ -63,8 +66,7 @@ class ExportK2(Stage):
             note("load", "Some arcs have several words, so torch.load needs k2 and weights_only=False.")
         writers = {"LG": write_lg, "HLG": write_hlg}
         graphs = {f"{name}.pt": NewFile(writers[name]) for name in writers if name in self.graphs}
-        files = graphs | _lexicon_files(tokens, lexicon) | table_files(TARGETS["k2"], tokens, lexicon)
-        return OutputFiles({**files}, tuple(graphs))
+        return OutputFiles({**graphs, **small_files.result()}, tuple(graphs))
 
 
 def _with_topology(lg: Fst, topology: TopologyName, tokens: Tokens, num_outputs: int) -> FstStream:
@@ -85,10 +87,10 @@ def _started_tokens(shape: Shape, rows: Ints) -> Ints:
     return labels * (np.isin(sources, sources[labels == 0]) | (labels < 0))
 
 
-def _lexicon_files(tokens: Tokens, lexicon: Lexicon) -> dict[str, NewFile]:
+def _lang_files(tokens: Tokens, lexicon: Lexicon) -> dict[str, NewFile]:
     no_loops = np.zeros(0, np.int32)
     plain = lexicon_fst(lexicon.spellings, no_loops, no_loops)
-    files = {}
+    files = table_files(TARGETS["k2"], tokens, lexicon)
     for name, fst in {"L": plain, "L_disambig": disambiguated_lexicon_fst(tokens, lexicon)}.items():
         fst.arcs["ilabel"] -= 1
         files[f"{name}.pt"] = NewFile(partial(write_k2_fsa, graph=fst.stream(), first_label=0))

@@ -1,7 +1,7 @@
 """The symbol tables and other small files that go with a graph."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -97,8 +97,10 @@ def _with_blank_named(tokens: Tokens, name: str) -> tuple[str, ...]:
     )
 
 
-def _without_spaces(names: Iterable[str]) -> list[str]:
+def _without_spaces(names: Sequence[str]) -> Sequence[str]:
     """For readers that split a line at any white space."""
+    if not _WHITE_SPACE.search("".join(names)):
+        return names
     return [
         "<space>" if name == " " else _WHITE_SPACE.sub(lambda match: f"<U+{ord(match[0]):04X}>", name)
         for name in names

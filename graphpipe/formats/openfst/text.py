@@ -1,12 +1,11 @@
 """OpenFst's text files: arcs are `source target input [output] [cost]`, final states `state [cost]`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from graphpipe.errors import InputError
-from graphpipe.formats.text import open_text
+from graphpipe.formats.text import read_text_blocks
 from graphpipe.kernels.word_table import WordTable
 from graphpipe.parallel import ordered_map
 from graphpipe.types.arrays import MAX_ID, Bytes, Flags, Ints
@@ -16,13 +15,12 @@ from graphpipe.types.symbols import EPSILON_NAME, Symbols
 from .binary import LabelledFst
 from .fields import MAX_FIELDS, NO_NAME, NOT_AN_ID, Lines, read_names, read_numbers
 
-CHUNK_CHARACTERS = 1 << 20
 _LAYOUT = "An arc is 'source target input output [cost]' and a final state is 'state [cost]'."
 
 
 def read_text_fst(path: Path, acceptor: bool | None = None) -> LabelledFst:
     """Labels are ids if all are whole numbers. Otherwise they are names, numbered as they first appear."""
-    chunks = list(_chunks(path))
+    chunks = [block.removesuffix("\n").encode() + b"\n" for _, block in read_text_blocks(path)]
     parts = [Lines.empty(0), *ordered_map(_lines_of, chunks)]
     lines = Lines(*map(np.concatenate, zip(*parts, strict=True)))
     _refuse(path, lines.size > MAX_FIELDS, f"this line has more than {MAX_FIELDS} fields.")
@@ -46,12 +44,6 @@ def read_text_fst(path: Path, acceptor: bool | None = None) -> LabelledFst:
     finals[number[is_final, 0]] = costs[is_final]
     arcs = make_arcs(labels[:, 0], labels[:, -1], costs[is_arc], number[is_arc, 1])
     return LabelledFst(Fst.from_arcs(number[is_arc, 0], arcs, finals), names, names)
-
-
-def _chunks(path: Path) -> Iterator[bytes]:
-    with open_text(path) as text:
-        while chunk := text.read(CHUNK_CHARACTERS) + text.readline():
-            yield chunk.removesuffix("\n").encode() + b"\n"
 
 
 def _as_array(chunk: bytes) -> Bytes:

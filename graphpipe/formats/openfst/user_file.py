@@ -9,7 +9,7 @@ import numpy as np
 from graphpipe.errors import InputError
 from graphpipe.formats.k2 import is_torch_file, read_k2_fsa
 from graphpipe.formats.symbol_table import read_symbol_table, unused_name
-from graphpipe.formats.text import open_bytes, read_rows
+from graphpipe.formats.text import read_head, read_rows
 from graphpipe.graphs.connect import connect
 from graphpipe.notes import examples
 from graphpipe.types.arrays import Flags, Ints
@@ -27,8 +27,7 @@ _LINES_LOOKED_AT = 5
 
 
 def is_binary_fst(path: Path) -> bool:
-    with open_bytes(path) as file:
-        return file.read(len(MAGIC)) == MAGIC
+    return read_head(path, len(MAGIC)) == MAGIC
 
 
 def looks_like_fst(path: Path) -> bool:

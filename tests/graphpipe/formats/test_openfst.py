@@ -15,7 +15,6 @@ from graphpipe.formats.openfst import (
     write_const_fst,
     write_vector_fst,
 )
-from graphpipe.formats.openfst import text as text_reader
 from graphpipe.formats.symbol_table import read_symbol_table
 from tests.support.outside import PROJECT, kaldi, shared
 
@@ -76,11 +75,11 @@ def test_text_as_people_save_it(read, content):
     assert paths(read(content)) == PATHS
 
 
-def test_lines_that_straddle_chunks(read, monkeypatch):
-    monkeypatch.setattr(text_reader, "CHUNK_CHARACTERS", 7)
-    assert paths(read(TEXT)) == PATHS
-    with pytest.raises(InputError, match="g:7: a cost"):
-        read(TEXT + "\n2 x\n")
+def test_a_file_of_many_blocks(read):
+    padded = TEXT.replace("\n", "\n" * 200_000)
+    assert paths(read(padded)) == PATHS
+    with pytest.raises(InputError, match="g:1000001: a cost"):
+        read(padded + "2 x\n")
 
 
 @pytest.mark.parametrize(
