@@ -13,7 +13,7 @@ from slot_values import SLOT_VALUES, SLOT_WORDS
 
 from graphpipe.config.sample import SAMPLE_DIR
 from graphpipe.formats.arpa.write import write_arpa
-from graphpipe.stages.lm.corpus import read_corpus
+from graphpipe.stages.lm.text_file import read_corpus
 from graphpipe.stages.lm.kneser_ney import estimate
 
 BLANK = "<blk>"

@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphpipe.kernels.sort import sort_rows
 from graphpipe.parallel import ordered_map, row_spans
 from graphpipe.progress import with_progress
-from graphpipe.types.arrays import GrowingArray, Ints, check_id_range, offsets_of, row_of_items
-from graphpipe.types.ngrams import NgramModel, NgramTrie
+from graphpipe.types.arrays import GrowingArray, Ints, offsets_of, row_of_items
+from graphpipe.types.ngrams import NgramModel
 
 from .corpus import END, Corpus
+from .reshape import trie_of_levels
 
 # A sort key holds a place in its low bits, and (history, word) in the 32 above them.
 PLACE_BITS = 31
@@ -41,31 +43,23 @@ class _Level(NamedTuple):
 
 def count_ngrams(corpus: Corpus, order: int) -> NgramCounts:
     """The result has a lower order if no sentence is long enough."""
-    fanouts, words, counts = [], [np.zeros(1, np.int32)], [np.zeros(1, np.int32)]
+    fanouts, words, counts = [], [], [np.zeros(1, np.int32)]
     level = _unigrams(corpus)
-    for size in with_progress(range(1, order + 1), "Counting n-grams", "order"):
+    for size in with_progress(range(1, order + 1), "counting n-grams", "order"):
         fanouts.append(level.fanouts)
         words.append(level.word)
         counts.append(level.counts)
         if size == order or not len(level.places):
             break
         level = _next_level(corpus, level)
-    order_starts = np.cumsum([0, *map(len, words)]).tolist()
-    check_id_range(order_starts[-1], "n-grams")
-    first_child = (offsets_of(np.concatenate(fanouts)) + 1).astype(np.int32)
-    costs, backoffs = np.zeros(order_starts[-1], np.float32), np.zeros(order_starts[-2], np.float32)
-    trie = NgramTrie(first_child, np.concatenate(words), costs, backoffs)
-    return NgramCounts(NgramModel(corpus.words, trie, tuple(order_starts)), np.concatenate(counts))
+    return NgramCounts(trie_of_levels(corpus.words, fanouts, words), np.concatenate(counts))
 
 
 def _unigrams(corpus: Corpus) -> _Level:
     num_words = len(corpus.words)
-    keys = np.flatnonzero(corpus.ids != END)
-    keys |= corpus.ids[keys].astype(np.int64) << PLACE_BITS
-    keys.sort()
-    keys &= PLACE_MASK
+    places = sort_rows(np.flatnonzero(corpus.ids != END).astype(np.int32), corpus.ids, num_words)
     counts = np.bincount(corpus.ids, minlength=num_words)
-    return _Level(*(np.asarray(part, np.int32) for part in ([num_words], range(num_words), counts, keys)))
+    return _Level(*(np.asarray(part, np.int32) for part in ([num_words], range(num_words), counts, places)))
 
 
 def _next_level(corpus: Corpus, histories: _Level) -> _Level:

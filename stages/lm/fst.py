@@ -9,6 +9,9 @@ from graphpipe.graphs.epsilons import epsilon_order
 from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
 
+LmFst = Annotated[
+    FilePath | None, setting("lm.fst", None, "The LM as a graph G: OpenFst text or binary, or k2's .pt.")
+]
 WordTable = Annotated[
     FilePath | None,
     setting("lm.words", None, "The symbol table (words.txt) of a G or an L with numeric labels."),
@@ -19,9 +22,7 @@ class ReadFst(Stage):
     name = "lm_fst"
     gives = ("lm",)
 
-    fst: FilePath | None = setting(
-        "lm.fst", None, "The LM as a graph G: OpenFst text or binary, or k2's .pt."
-    )
+    fst: LmFst
     words: WordTable
 
     def applies(self) -> bool:

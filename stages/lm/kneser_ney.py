@@ -14,7 +14,7 @@ from graphpipe.types.ngrams import ROOT, NgramModel, NgramTrie
 
 from .corpus import FIRST_WORD, START, Corpus
 from .counting import count_ngrams
-from .subset import select_ngrams
+from .reshape import select_ngrams
 
 # What is taken from a count of 0, 1, 2, and 3 or more, where the text is too small to tell.
 FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)

@@ -10,7 +10,7 @@ from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.parallel import even_spans, ordered_map
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Bytes, Floats, Ints, offsets_of
-from graphpipe.types.ngrams import NgramModel
+from graphpipe.types.ngrams import NgramModel, NgramTrie
 
 # What ARPA files have for the logarithm of 0.
 LOWEST_SCORE = -99.0
@@ -29,26 +29,30 @@ class _Names(NamedTuple):
 def write_arpa(model: NgramModel, file: BinaryIO) -> None:
     encoded = [name.encode() for name in model.words.names]
     names = _Names(np.frombuffer(b"".join(encoded), np.uint8), offsets_of(np.array([*map(len, encoded)])))
-    counts = "".join(f"ngram {order}={count}\n" for order, count in enumerate(model.counts, 1))
-    file.write(f"\\data\\\n{counts}".encode())
+    # Past the unigrams, a node of infinite cost is only the history of longer n-grams.
+    listed = model.trie.cost < np.inf
+    listed[slice(*model.nodes(1))] = True
+    file.write(b"\\data\\\n")
+    for order in range(1, model.order + 1):
+        file.write(f"ngram {order}={np.count_nonzero(listed[slice(*model.nodes(order))])}\n".encode())
     parents = model.parents()
     for order in range(1, model.order + 1):
         file.write(f"\n\\{order}-grams:\n".encode())
-        spans = with_progress(even_spans(*model.nodes(order)), f"Writing {order}-grams")
-        for lines in ordered_map(partial(_lines, model, parents, names, order), spans):
+        spans = with_progress(even_spans(*model.nodes(order)), f"writing {order}-grams")
+        blocks = (begin + np.flatnonzero(listed[begin:end]) for begin, end in spans)
+        for lines in ordered_map(partial(_lines, model.trie, parents, names, order), blocks):
             file.write(lines.data)
     file.write(b"\n\\end\\\n")
 
 
-def _lines(model: NgramModel, parents: Ints, names: _Names, order: int, span: tuple[int, int]) -> Bytes:
-    nodes = np.arange(*span)
+def _lines(trie: NgramTrie, parents: Ints, names: _Names, order: int, nodes: Ints) -> Bytes:
+    costs, backoffs = trie.cost[nodes], trie.backoff[nodes[nodes < len(trie.backoff)]]
     words = np.empty((order, len(nodes)), np.int32)
     for place in reversed(range(order)):
-        words[place] = model.trie.word[nodes]
+        words[place] = trie.word[nodes]
         nodes = parents[nodes]
     room = _name_bytes(words, names) + len(nodes) * (order + 2 * NUMBER_BYTES)
     text = np.empty(room, np.uint8)
-    costs, backoffs = model.trie.cost[slice(*span)], model.trie.backoff[slice(*span)]
     return text[: _put_lines(words, costs, backoffs, names, text)]
 
 

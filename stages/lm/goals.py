@@ -1,0 +1,88 @@
+"""What comes of the LM besides a graph: lm.arpa in `out`, and its perplexity."""
+
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from graphpipe.engine.results import NewFile, OutputFiles
+from graphpipe.engine.stage import BUILD_COMMANDS, Stage
+from graphpipe.formats.arpa.write import write_arpa
+from graphpipe.formats.transcripts import read_transcripts
+from graphpipe.notes import note
+from graphpipe.types.fst import WordGraph
+from graphpipe.types.ngrams import NgramModel
+
+from ..evaluate.settings import TranscriptsFile
+from .corpus import Corpus
+from .fst import LmFst
+from .refiners import ngrams_for
+from .scoring import score_corpus
+from .settings import LmMaxNgrams, LmMaxWords, LmMix, LmOrder, LmPrune, LmText, LmUnit
+from .tagging import SlotPhrases, tag_corpus
+
+LM_COMMAND = "lm"
+# exp() of this still fits a float, and so JSON.
+MAX_MEAN_COST = 700.0
+
+
+class WriteLm(Stage):
+    """`graphpipe lm` makes the LM alone, and needs no tokens."""
+
+    name = "lm_write"
+    gives = ("lm_file",)
+    commands: ClassVar[tuple[str, ...]] = (LM_COMMAND,)
+
+    def run(self, lm: NgramModel | WordGraph) -> OutputFiles:
+        return OutputFiles({"lm.arpa": NewFile(partial(write_arpa, ngrams_for("graphpipe lm", lm)))})
+
+
+class WriteChangedLm(WriteLm):
+    """Beside a graph, the LM is written only if the user does not have it already."""
+
+    name = "lm_export"
+    gives = ("changed_lm_file",)
+    commands = BUILD_COMMANDS
+
+    text: LmText
+    order: LmOrder
+    entries: LmMix
+    max_words: LmMaxWords
+    threshold: LmPrune
+    max_ngrams: LmMaxNgrams
+
+    def applies(self) -> bool:
+        return any(value for _, value in self)
+
+
+class MeasurePerplexity(Stage):
+    name = "perplexity"
+    gives = ("perplexity",)
+    commands = (*BUILD_COMMANDS, LM_COMMAND)
+
+    transcripts: TranscriptsFile
+    unit: LmUnit
+    fst: LmFst
+
+    def applies(self) -> bool:
+        return self.transcripts is not None and self.fst is None
+
+    def run(self, lm: NgramModel | WordGraph, slot_phrases: SlotPhrases | None = None) -> float:
+        """Unknown words are left out of the mean, and each sentence's end counts."""
+        assert self.transcripts
+        lines = map(" ".join, read_transcripts(self.transcripts).values())
+        text = Corpus.of_text(["\n".join(lines)], self.unit)
+        text = tag_corpus(text, slot_phrases) if slot_phrases else text
+        costs, known = score_corpus(ngrams_for("The perplexity", lm), text)
+        perplexity = float(np.exp(min(costs[known].sum() / max(known.sum(), 1), MAX_MEAN_COST)))
+        words, unknown = text.num_words, int(np.count_nonzero(~known))
+        rate = unknown / max(words, 1)
+        note(
+            "perplexity",
+            f"{perplexity:,.2f} on eval.text; {unknown:,} of {words:,} words are unknown ({rate:.2%})",
+            perplexity=perplexity,
+            words=words,
+            unknown_words=unknown,
+            unknown_rate=rate,
+        )
+        return perplexity

@@ -1,0 +1,114 @@
+"""Relative-entropy pruning (Stolcke, 1998), and the vocabulary limit."""
+
+import math
+
+import numpy as np
+
+from graphpipe.errors import ConfigError
+from graphpipe.kernels.jit import kernel
+from graphpipe.kernels.trie import history_spans, suffix_links
+from graphpipe.parallel import for_each_span
+from graphpipe.types.arrays import Flags, Floats
+from graphpipe.types.ngrams import NgramModel
+from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START
+
+from .corpus import TAG
+from .normalize import LEAST_MASS, normalized, unlisted_mass
+from .reshape import select_ngrams
+from .scoring import Scorer, word_cost
+
+
+def prune(model: NgramModel, threshold: float = 0.0, max_ngrams: int | None = None) -> NgramModel:
+    """Remove each n-gram whose loss alone raises the perplexity by a share below `threshold`.
+
+    Then the least useful go, until `max_ngrams` are left. Unigrams stay, as does the history of any n-gram
+    that stays.
+    """
+    if max_ngrams is not None and max_ngrams < len(model.words):
+        raise ConfigError(
+            f"lm.max_ngrams={max_ngrams} is less than the LM's {len(model.words):,} 1-grams, which all stay.",
+            "Raise it, or keep fewer words with lm.max_words.",
+        )
+    links = suffix_links(model)
+    model = normalized(model, links)
+    worth = _worth_of_ngrams(model, Scorer(model.trie, links))
+    keep = worth >= math.log1p(threshold)
+    if max_ngrams is not None:
+        keep &= _largest(worth, 1 + max_ngrams)
+    return _normalized_subset(model, keep)
+
+
+def limit_vocabulary(model: NgramModel, max_words: int) -> NgramModel:
+    """Keep the words with the likeliest unigrams. Tags, <unk> and the sentence marks stay besides."""
+    is_tag = np.array([TAG.fullmatch(name) is not None for name in model.words.names])
+    scores = np.where(is_tag, np.inf, -model.trie.cost[slice(*model.nodes(1))])
+    keep = _largest(scores, max_words + int(is_tag.sum()))[model.trie.word]
+    keep[0] = True
+    parents = model.parents()
+    for order in range(2, model.order + 1):
+        nodes = slice(*model.nodes(order))
+        keep[nodes] &= keep[parents[nodes]]
+    return _normalized_subset(model, keep)
+
+
+def _normalized_subset(model: NgramModel, keep: Flags) -> NgramModel:
+    subset = select_ngrams(model, keep)
+    return normalized(subset, suffix_links(subset))
+
+
+def _largest(values: Floats, count: int) -> Flags:
+    """Of equal values the earlier win, which puts a history before its n-grams."""
+    if count >= len(values):
+        return np.ones(len(values), bool)
+    least = np.partition(values, -count)[-count]
+    chosen = values > least
+    chosen[np.flatnonzero(values == least)[: count - np.count_nonzero(chosen)]] = True
+    return chosen
+
+
+def _worth_of_ngrams(model: NgramModel, scorer: Scorer) -> Floats:
+    """By node: the relative entropy that its removal causes, or that of an n-gram built on it if higher."""
+    worth = np.full(len(model.trie.word), np.inf)
+    history_costs = np.zeros(len(model.trie.backoff))
+    unigram_costs = model.trie.cost[: model.order_starts[2]].copy()
+    # Sentences begin as often as they end.
+    start, end = model.words.lookup([SENTENCE_START, SENTENCE_END]) + 1
+    unigram_costs[start] = unigram_costs[end]
+    history_costs[: len(unigram_costs)] = unigram_costs[: len(history_costs)]
+    for order in range(1, model.order - 1):
+        for_each_span(_extend_history_costs, history_spans(model, order), scorer, history_costs)
+    for order in reversed(range(1, model.order)):
+        for_each_span(_weigh_children, history_spans(model, order), scorer, history_costs, worth)
+    return worth
+
+
+@kernel
+def _extend_history_costs(begin: int, end: int, scorer: Scorer, history_costs: Floats) -> None:
+    trie = scorer.trie
+    for history in range(begin, end):
+        for node in range(trie.first_child[history], trie.first_child[history + 1]):
+            listed = trie.cost[node] < math.inf
+            cost = float(trie.cost[node]) if listed else word_cost(scorer, history, trie.word[node])
+            history_costs[node] = history_costs[history] + cost
+
+
+@kernel
+def _weigh_children(begin: int, end: int, scorer: Scorer, history_costs: Floats, worth: Floats) -> None:
+    trie = scorer.trie
+    for history in range(begin, end):
+        if trie.first_child[history] == trie.first_child[history + 1]:
+            continue
+        left, left_below = unlisted_mass(scorer, history)
+        left, left_below = max(left, LEAST_MASS), max(left_below, LEAST_MASS)
+        frequency = math.exp(-history_costs[history])
+        for node in range(trie.first_child[history], trie.first_child[history + 1]):
+            cost, loss = float(trie.cost[node]), 0.0
+            if cost < math.inf and frequency > 0:
+                cost_below = word_cost(scorer, scorer.links[history], trie.word[node])
+                new_backoff = math.log((left_below + math.exp(-cost_below)) / (left + math.exp(-cost)))
+                own_loss = math.exp(-cost) * (new_backoff + cost_below - cost)
+                loss = max(0.0, frequency * (own_loss + left * (new_backoff - trie.backoff[history])))
+            if node < len(trie.backoff):
+                for child in range(trie.first_child[node], trie.first_child[node + 1]):
+                    loss = max(loss, worth[child])
+            worth[node] = loss

@@ -1,0 +1,131 @@
+"""The stages that change an n-gram LM, in the order in which they run."""
+
+from dataclasses import replace
+
+from graphpipe.engine.stage import FilePath, Stage, setting
+from graphpipe.errors import ConfigError
+from graphpipe.formats.arpa.read import read_arpa
+from graphpipe.notes import note
+from graphpipe.types.fst import WordGraph
+from graphpipe.types.ngrams import NgramModel
+from graphpipe.types.symbols import Symbols
+
+from .letter_case import in_case_of
+from .mix import fit_weights, mix, share_out
+from .prune import limit_vocabulary, prune
+from .reshape import cut_to_order
+from .settings import LmMaxNgrams, LmMaxWords, LmMix, LmOrder, LmPrune, LmText, MixedLm
+from .sources import TextOptions
+from .summary import note_size
+from .tagging import SlotPhrases, tag_corpus
+from .text_file import read_corpus
+
+
+def ngrams_for(user: str, lm: NgramModel | WordGraph) -> NgramModel:
+    if isinstance(lm, WordGraph):
+        raise ConfigError(
+            f"{user} works on n-grams, but the LM is a graph (lm.fst).", "Give the LM as lm.arpa or lm.text."
+        )
+    return lm
+
+
+class CutOrder(Stage):
+    name = "lm_order"
+    gives = ("lm",)
+    rank = 100
+
+    order: LmOrder
+    text: LmText
+
+    def applies(self) -> bool:
+        return self.order is not None and self.text is None
+
+    def run(self, lm: NgramModel | WordGraph) -> NgramModel:
+        assert self.order
+        model = ngrams_for("lm.order", lm)
+        cut = cut_to_order(model, self.order)
+        note_size("cut" if cut.order < model.order else f"not cut by lm.order={self.order}", cut)
+        return cut
+
+
+class MixLms(Stage, TextOptions):
+    name = "lm_mix"
+    gives = ("lm",)
+    rank = 200
+
+    entries: LmMix
+    development: FilePath | None = setting(
+        "lm.mix_dev", None, "Held-out text on which to fit the weights that lm.mix leaves open."
+    )
+
+    def applies(self) -> bool:
+        if self.development and all(entry.weight for entry in self.entries):
+            raise ConfigError(
+                "lm.mix_dev has no weight to fit.",
+                "Name an LM without a weight in lm.mix, or drop lm.mix_dev.",
+            )
+        return bool(self.entries)
+
+    def run(self, lm: NgramModel | WordGraph, slot_phrases: SlotPhrases | None = None) -> NgramModel:
+        main = ngrams_for("lm.mix", lm)
+        models = [main, *(self._model_of(entry, main.words, slot_phrases) for entry in self.entries)]
+        given = [None, *(entry.weight for entry in self.entries)]
+        if self.development:
+            text = read_corpus(self.development, self.unit)
+            weights = fit_weights(models, given, tag_corpus(text, slot_phrases) if slot_phrases else text)
+        else:
+            weights = share_out(given)
+        mixed = mix(models, weights.tolist())
+        shown = ", ".join(f"{weight:.3g}" for weight in weights)
+        kind = "fitted weights" if self.development else "weights"
+        note_size(f"mixed with the {kind} {shown}", mixed, weights=weights.tolist())
+        return mixed
+
+    def _model_of(self, entry: MixedLm, known: Symbols, slots: SlotPhrases | None) -> NgramModel:
+        if entry.text:
+            return self.model_of_text(entry.text, slots, known)
+        assert entry.arpa
+        model = read_arpa(entry.arpa)
+        names = in_case_of(known, model.words.names)
+        # Words that differ only in case were kept apart on purpose.
+        if names is not model.words.names and len(set(names)) == len(names):
+            note("lm", "this LM is read in the letter case of the main one")
+            model = replace(model, words=Symbols(tuple(names)))
+        return cut_to_order(model, self.order or model.order)
+
+
+class LimitVocabulary(Stage):
+    name = "lm_vocabulary"
+    gives = ("lm",)
+    rank = 300
+
+    max_words: LmMaxWords
+
+    def applies(self) -> bool:
+        return self.max_words is not None
+
+    def run(self, lm: NgramModel | WordGraph) -> NgramModel:
+        assert self.max_words
+        model = ngrams_for("lm.max_words", lm)
+        limited = limit_vocabulary(model, self.max_words)
+        removed = len(model.words) - len(limited.words)
+        note_size(f"less the {removed:,} least likely words", limited, removed_words=removed)
+        return limited
+
+
+class PruneLm(Stage):
+    name = "lm_prune"
+    gives = ("lm",)
+    rank = 400
+
+    threshold: LmPrune
+    max_ngrams: LmMaxNgrams
+
+    def applies(self) -> bool:
+        return bool(self.threshold or self.max_ngrams)
+
+    def run(self, lm: NgramModel | WordGraph) -> NgramModel:
+        model = ngrams_for("lm.prune" if self.threshold else "lm.max_ngrams", lm)
+        pruned = prune(model, self.threshold, self.max_ngrams)
+        note_size(f"pruned to {sum(pruned.counts) / sum(model.counts):.1%}", pruned)
+        return pruned

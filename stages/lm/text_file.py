@@ -1,0 +1,95 @@
+"""Reads a file of training text, and catches the files that only look like one."""
+
+import re
+from collections.abc import Iterator
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from graphpipe.errors import InputError
+from graphpipe.formats.text import open_text, read_rows
+from graphpipe.notes import examples, note
+from graphpipe.progress import with_progress
+from graphpipe.types.arrays import Flags, Ints
+from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME
+
+from .corpus import END, START, Corpus, Unit
+
+BLOCK_CHARACTERS = 1 << 18
+# From fewer lines than this, ids cannot be told from words.
+MIN_LINES_WITH_IDS = 5
+PUNCTUATED_SHARE = 0.02
+
+_DIGIT = re.compile(r"[0-9]")
+_PUNCTUATED = re.compile(r"\w[,;!?]$|\w\w[.:]$|[，。！？；]")
+# Longer than nearly any word of Chinese, Japanese or Thai.
+_UNSEGMENTED = re.compile(r"[\u0e00-\u0e7f]{16}|[\u3040-\u30ff\u3400-\u9fff]{5}")
+
+
+def read_corpus(path: Path, unit: Unit | None = None) -> Corpus:
+    """One sentence a line, perhaps after an utterance id. Without a `unit`, it must be cut into words."""
+    has_ids = _has_utterance_ids(path)
+    corpus = Corpus.of_text(with_progress(_blocks(path, has_ids), "reading the text"), unit)
+    if not len(corpus.ids):
+        raise InputError(path, None, "it holds no words.", "Give a text file with one sentence a line.")
+    _refuse_reserved_words(path, corpus)
+    if has_ids:
+        note("lm", "the first field of each line of the text is taken for an utterance id")
+    counts = np.bincount(corpus.ids, minlength=len(corpus.words))
+    if unit is None and counts[_matching(_UNSEGMENTED, corpus)].sum() > corpus.num_words / 2:
+        raise InputError(
+            path,
+            None,
+            "the text is not cut into words.",
+            "Put spaces between the words, or count characters with lm.unit=char. To go on, set lm.unit=word.",
+        )
+    _warn_of_punctuation(corpus, counts)
+    return corpus
+
+
+def _blocks(path: Path, has_ids: bool) -> Iterator[str]:
+    with open_text(path) as text:
+        while block := text.read(BLOCK_CHARACTERS) + text.readline():
+            if "\0" in block:
+                raise InputError(path, None, "this is not UTF-8 text.", "Save the file as UTF-8.")
+            yield re.sub(r"(?m)^[ \t]*[^ \t\n]+", "", block) if has_ids else block
+
+
+def _has_utterance_ids(path: Path) -> bool:
+    """Whether the lines begin as in Kaldi's `text`: with a word that has a digit and stands nowhere else."""
+    with open_text(path) as text:
+        head = Corpus.of_text(["".join(text.readlines(BLOCK_CHARACTERS))])
+    firsts = np.flatnonzero(head.ids == START) + 1
+    ids, others = head.ids[firsts], np.delete(head.ids, firsts)
+    with_digit = _matching(_DIGIT, head)
+    return bool(
+        len(ids) >= MIN_LINES_WITH_IDS
+        and with_digit[ids].all()
+        and (np.bincount(head.ids)[ids] == 1).all()
+        and 2 * np.count_nonzero(with_digit[others]) < np.count_nonzero(others > END)
+    )
+
+
+def _matching(pattern: re.Pattern[str], corpus: Corpus) -> Flags:
+    return np.fromiter(map(bool, map(pattern.search, corpus.words.names)), bool, len(corpus.words))
+
+
+def _refuse_reserved_words(path: Path, corpus: Corpus) -> None:
+    for name in (EPSILON_NAME, BACKOFF_NAME):
+        if name in corpus.words:
+            line = next((number for number, fields in read_rows(path) if name in fields), None)
+            raise InputError(
+                path, line, f"{name} has a meaning in graphs and cannot be a word.", "Remove it."
+            )
+    if "\\data\\" in corpus.words and "\\1-grams:" in corpus.words:
+        raise InputError(path, None, "this is an ARPA file, not text.", "Give it under the key arpa.")
+
+
+def _warn_of_punctuation(corpus: Corpus, counts: Ints) -> None:
+    punctuated = _matching(_PUNCTUATED, corpus)
+    if (share := counts[punctuated].sum() / corpus.num_words) > PUNCTUATED_SHARE:
+        shown = examples([repr(name) for name in compress(corpus.words.names, punctuated)])
+        note(
+            "warning", f"{share:.0%} of the text's words carry punctuation, which counts as spelling: {shown}"
+        )
