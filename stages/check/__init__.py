@@ -1,3 +1,5 @@
 """Says how the inputs fit together, without building."""
 
-STAGES = ()
+from .stage import CheckInputs
+
+STAGES = (CheckInputs,)
