@@ -1,17 +1,4 @@
-# The primary config. It holds no key of ours: their defaults are in the stages, and `graphpipe --help`
-# lists them.
+# The primary config. It sets no key: the defaults are in the stages, and `graphpipe --help` lists them.
+# hydra/ replaces Hydra's own defaults, so that they also hold when a user's file is the primary config.
 defaults:
   - _self_
-  - override hydra/hydra_logging: none
-  - override hydra/job_logging: none
-
-hydra:
-  output_subdir: null
-  job:
-    name: graphpipe
-    chdir: false
-  run:
-    # Down to the microsecond, so that runs that start together do not share a folder.
-    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
-  sweep:
-    dir: ${hydra.run.dir}

@@ -1,1 +1,32 @@
-"""graphpipe builds decoding graphs for speech recognition."""
+"""graphpipe builds decoding graphs for speech recognition. docs/python.md describes this interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphpipe.api import build, dry_run, list_cache, prune_cache, rerun, run, sweep, verify_cache
+    from graphpipe.engine.record import RunRecord
+    from graphpipe.errors import GraphpipeError
+
+__all__ = [
+    "GraphpipeError",
+    "RunRecord",
+    "build",
+    "dry_run",
+    "list_cache",
+    "prune_cache",
+    "rerun",
+    "run",
+    "sweep",
+    "verify_cache",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Late, so that importing one of our modules does not import Hydra."""
+        if name not in __all__:
+            raise AttributeError(f"module 'graphpipe' has no attribute {name!r}")
+        return getattr(
+            import_module("graphpipe.errors" if name == "GraphpipeError" else "graphpipe.api"), name
+        )

@@ -1,49 +1,58 @@
-"""The entry point."""
+"""The entry point: it sets the process up for one short job, and turns errors into exit codes."""
 
-import argparse
+import atexit
+import gc
 import logging
+import os
+import signal
 import sys
-from pathlib import Path
+from contextlib import suppress
+from io import TextIOWrapper
+from typing import NoReturn
 
-from graphpipe.config.compose import Composer, settings_of
-from graphpipe.config.overrides import is_override
-from graphpipe.engine.execute import execute
-from graphpipe.engine.registry import registered_commands
-from graphpipe.errors import ConfigError, GraphpipeError, did_you_mean
+from graphpipe.errors import GraphpipeError
 
-from .summary import SAMPLE_NOTICE, summary_text
+# Imports make many objects and next to no garbage. With Python's threshold, collecting takes a tenth of a
+# small build.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
-def main() -> None:
-    logging.basicConfig(format="%(message)s")
+def main() -> NoReturn:
+    status = 1
+    # Registered first, so it runs last. It skips freeing each object, which is slow once Numba is loaded.
+    atexit.register(lambda: _exit_at_once(status))
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # We do no linear algebra, and OpenBLAS's idle threads would spin on the cores that we need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logging.getLogger("graphpipe").addHandler(logging.StreamHandler())
     logging.getLogger("graphpipe").setLevel(logging.INFO)
+    status = exit_status(sys.argv[1:])
+    sys.exit(status)
+
+
+def exit_status(words: list[str]) -> int:
     try:
-        sys.exit(_run())
+        from .commands import dispatch
+
+        status = dispatch(words)
+        sys.stdout.flush()
     except GraphpipeError as error:
-        sys.exit(f"graphpipe: {error}")
+        print(f"graphpipe: {error}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("graphpipe: interrupted.", file=sys.stderr)
-        sys.exit(130)
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except SystemExit as exit:
+        return exit.code if isinstance(exit.code, int) else 1
+    return status
 
 
-def _run() -> int:
-    parser = argparse.ArgumentParser("graphpipe")
-    parser.add_argument("words", nargs="*")
-    parser.add_argument("--config-dir", "-cd", type=Path)
-    parser.add_argument("--config-name", "-cn")
-    options = parser.parse_intermixed_args()
-    command, *arguments = [word for word in options.words if not is_override(word)] or ["build"]
-    if command not in {"build", *registered_commands()}:
-        raise ConfigError(f"Unknown command {command}.", did_you_mean(command, registered_commands()))
-    config = Composer(options.config_dir, options.config_name).compose(
-        list(filter(is_override, options.words))
-    )
-    settings = settings_of(config) | ({"arguments": arguments} if arguments else {})
-    record = execute(settings, command, Path(config.hydra.run.dir).absolute())
-    for printout in record.printouts:
-        print(printout.text.rstrip("\n"))
-    if record.out:
-        print(summary_text(record))
-    elif record.used_sample:
-        print(SAMPLE_NOTICE, file=sys.stderr)
-    return int(any(printout.failed for printout in record.printouts))
+def _exit_at_once(status: int) -> NoReturn:
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)

@@ -1,22 +1,53 @@
 """The few lines that end a run."""
 
+import shlex
+from pathlib import Path
+
+from graphpipe.columns import aligned
+from graphpipe.config.sample import SAMPLE_DIR
+from graphpipe.engine.preview import StepPreview
 from graphpipe.engine.record import RunRecord
+from graphpipe.units import short_seconds
 
 SAMPLE_NOTICE = (
     "This used the bundled sample. For your own model, set lang.tokens=, lang.lexicon= and lm.arpa=, "
     "or data_dir=."
 )
+_STAGES_A_LINE = 5
 
 
 def summary_text(record: RunRecord) -> str:
-    rows = [("read", f"{key}: {file.path}") for key, file in record.inputs.items()]
-    rows += [(note.topic, note.text) for note in record.notes]
-    times = [f"{s.name} {'cached' if s.cached else f'{s.seconds:.2f} s'}" for s in record.stages]
-    rows.append(("stages", ", ".join(times)))
+    # The files of a folder have keys such as eval.emissions/a.npy, and share one line.
+    read = {
+        key.partition("/")[0]: Path(file.path).parent if "/" in key else Path(file.path)
+        for key, file in record.inputs.items()
+    }
+    rows = [(key, short_path(path)) for key, path in read.items()]
+    rows += [(note.topic, note.text) for note in record.notes if note.topic != "load"]
+    times = [
+        f"{stage.name} {'cached' if stage.cached else short_seconds(stage.seconds)}"
+        for stage in record.stages
+    ]
+    for first in range(0, len(times), _STAGES_A_LINE):
+        rows.append(("" if first else "stages", ", ".join(times[first : first + _STAGES_A_LINE])))
     if record.out:
-        rows.append(("out", f"{record.out} ({', '.join(file.path for file in record.outputs)})"))
-    width = max(len(topic) for topic, _ in rows)
-    lines = [f"{topic:{width}}  {text}" for topic, text in rows]
-    if record.used_sample:
-        lines.append(SAMPLE_NOTICE)
-    return "\n".join(lines)
+        rows.append(("out", f"{short_path(record.out)} ({', '.join(file.path for file in record.outputs)})"))
+        # Notes hold no paths, so the one that says how to load the graph has a placeholder.
+        folder = shlex.quote(short_path(record.out))
+        rows += [("load", note.text.replace("$OUT", folder)) for note in record.notes if note.topic == "load"]
+    return aligned(rows)
+
+
+def changes_text(record: RunRecord) -> str:
+    paths = {key: short_path(Path(file.path)) for key, file in record.inputs.items()}
+    return "\n".join(f"{key} has changed since the saved run: {paths[key]}" for key in record.changed_inputs)
+
+
+def preview_text(steps: list[StepPreview]) -> str:
+    return aligned([(step.name, step.state, step.reason) for step in steps])
+
+
+def short_path(path: Path) -> str:
+    if path.is_relative_to(SAMPLE_DIR):
+        return f"{path.relative_to(SAMPLE_DIR)} (sample)"
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

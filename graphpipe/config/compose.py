@@ -1,57 +1,92 @@
 """Composes a config with Hydra. It leaves Hydra's global instance alone, so it works inside another app."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.utils import setup_globals
-from hydra.errors import HydraException
+from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
+from packaging.version import Version
+from yaml import MarkedYAMLError, YAMLError
 
-from graphpipe.errors import ConfigError
+from graphpipe.errors import ConfigError, InputError, did_you_mean
 
-from .overrides import to_hydra
-from .resolvers import register_resolvers
-from .saved import PRIMARY_CONFIG
+from .loader import Loader
+from .overrides import Setting, as_words, to_hydra, typed_key
+from .resolvers import data_resolvers
+from .source import ConfigSource
 
 
 class Composer:
-    def __init__(self, config_dir: Path | None = None, config_name: str | None = None) -> None:
-        if version.getbase() is None:
+    def __init__(self, source: ConfigSource) -> None:
+        if source.folder and not source.folder.is_dir():
+            raise InputError(source.folder, None, "no such folder.", "Check --config-dir.")
+        if not isinstance(version.getbase(), Version):
             version.setbase("1.3")
-        setup_globals()
-        search_path = create_config_search_path("pkg://graphpipe.configs")
-        if config_dir:
-            search_path.prepend("user", f"file://{config_dir.absolute()}", SearchPathQuery("schema"))
-        self.loader = ConfigLoaderImpl(search_path)
-        self.config_name = config_name or PRIMARY_CONFIG
+        if not OmegaConf.has_resolver("now"):
+            setup_globals()
+        self.source = source
+        self.loader = Loader(source.folder)
 
-    def compose(self, words: Sequence[str], sweeping: bool = False) -> DictConfig:
-        overrides = [to_hydra(word, self.loader.repository.group_exists, sweeping) for word in words]
+    def overrides(self, settings: Iterable[Setting], sweeping: bool = False) -> list[str]:
+        words = [to_hydra(word, self.loader.repository.group_exists, sweeping) for word in as_words(settings)]
+        # Later presets win, and one that is named beside an experiment is meant to.
+        return sorted(words, key=lambda word: not word.startswith("+experiment="))
+
+    def compose(self, settings: Iterable[Setting], sweeping: bool = False) -> DictConfig:
+        mode = RunMode.MULTIRUN if sweeping else RunMode.RUN
         with config_errors():
-            mode = RunMode.MULTIRUN if sweeping else RunMode.RUN
-            return self.loader.load_configuration(self.config_name, overrides, mode)
+            return self.loader.load_configuration(self.source.name, self.overrides(settings, sweeping), mode)
 
 
 def settings_of(config: DictConfig) -> dict[str, Any]:
     """Our keys as plain data, with the interpolations filled in."""
-    register_resolvers()
-    ours = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    with config_errors():
-        return cast(dict[str, Any], OmegaConf.to_container(ours, resolve=True, throw_on_missing=True))
+    with config_errors(), data_resolvers():
+        return {typed_key(str(key)): _plain(config[key]) for key in config if key != "hydra"}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, DictConfig):
+        return {typed_key(str(key)): _plain(value[key]) for key in value}
+    return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
 
 
 @contextmanager
 def config_errors() -> Iterator[None]:
+    """Hydra and YAML report a user's mistakes in many ways."""
     try:
         yield
-    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+    except MissingConfigException as error:
+        raise _missing_config(error) from error
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        assert mark
+        raise InputError(
+            Path(mark.name), mark.line + 1, f"this is not valid YAML: {error.problem}."
+        ) from error
+    except UnicodeDecodeError as error:
+        raise ConfigError("A config file is not UTF-8 text.", "Save it as UTF-8.") from error
+    except RecursionError as error:
+        raise ConfigError("The config includes itself, or is nested too deeply.") from error
+    except (HydraException, OmegaConfBaseException, YAMLError, ValueError, OSError) as error:
         raise ConfigError(str(error) or str(error.__cause__)) from error
+
+
+def _missing_config(error: MissingConfigException) -> ConfigError:
+    group, _, name = str(error.missing_cfg_file).partition("/")
+    if group == "hydra" and name.startswith("launcher/"):
+        return ConfigError(
+            f"Hydra has no {name}. It has: {', '.join(error.options or ())}.",
+            "Install graphpipe-asr[joblib] for joblib, or graphpipe-asr[slurm] for submitit_slurm.",
+        )
+    if not name or not error.options:
+        return ConfigError(
+            f"There is no config {error.missing_cfg_file}.", "Check --config-dir and its name."
+        )
+    near = did_you_mean(name, error.options) or "A file goes under a key, as in lm.arpa=FILE."
+    return ConfigError(f"{group} has no preset {name}. It has: {', '.join(error.options)}.", near)

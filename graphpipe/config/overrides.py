@@ -1,8 +1,9 @@
-"""From `key=value` as people type it to Hydra's override grammar."""
+"""From settings as people type them, or as Python values, to Hydra's override grammar."""
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
@@ -10,16 +11,45 @@ from hydra.errors import HydraException
 
 from graphpipe.errors import ConfigError
 
+from .saved import without_interpolation
 from .schema import takes_text
 
-_OVERRIDE = re.compile(r"\+{0,2}(?P<key>[^\s=+~]+)=(?P<value>.*)|~[\w.@/$-]+(=.*)?", re.DOTALL)
-_KEY = re.compile(r"[\w.@/$-]+", re.ASCII)
+# A word of the command line, such as "lm.scale=0.8", or nested or dotted keys with their values.
+Setting = str | Mapping[str, Any]
+
+_OVERRIDE = re.compile(r"\+{0,2}(?P<key>[\w.@/$-]+)=(?P<value>.*)|~[\w.@$-][\w.@/$-]*(=.*)?", re.DOTALL)
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _SWEEP_ITEM = re.compile(rf"(?:^|,)\s*({_QUOTED}|(?:\$\{{[^}}]*\}}|[^,])*)")
+_SWEEP_FUNCTION = re.compile(r"(choice|range|glob|sort|shuffle|tag|int|float|str|bool)\(.*\)")
 
 
 def is_override(word: str) -> bool:
     return _OVERRIDE.fullmatch(word) is not None
+
+
+def as_words(settings: Iterable[Setting]) -> Iterator[str]:
+    for setting in settings:
+        if isinstance(setting, str):
+            yield setting
+            continue
+        for key, value in setting.items():
+            if isinstance(value, Mapping):
+                yield from as_words([{f"{key}.{name}": item for name, item in value.items()}])
+            else:
+                yield f"{key}={literal(value)}"
+
+
+def literal(value: object) -> str:
+    """The override that means exactly this value."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool | int | float):
+        return str(value).lower()
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{literal(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return "[" + ",".join(map(literal, value)) + "]"
+    return _quoted(without_interpolation(str(value)))
 
 
 def to_hydra(word: str, is_group: Callable[[str], bool], sweeping: bool) -> str:
@@ -27,39 +57,50 @@ def to_hydra(word: str, is_group: Callable[[str], bool], sweeping: bool) -> str:
     match = _OVERRIDE.fullmatch(word)
     if match is None:
         raise ConfigError(f"{word} is not of the form key=value.")
-    key, value = match["key"], match["value"]
-    if key is None or key.startswith("hydra/"):
+    if match["key"] is None or match["key"].startswith("hydra/"):
         return word
-    if not _KEY.fullmatch(key):
-        raise ConfigError(f"The key {key} cannot be set on the command line.", "Set it in a YAML file.")
-    if is_group(key.partition("@")[0]) and not value.startswith("{"):
-        return f"+{key}={value}"
-    return f"++{key}={_spell_value(key, value, sweeping)}"
+    key, value = _ascii_key(match["key"]), match["value"]
+    adding = "+" if is_group(key.partition("@")[0]) and not value.startswith("{") else "++"
+    return f"{adding}{key}={_spell_sweep(key, value) if sweeping else _spell_value(key, value)}"
 
 
-def _spell_value(key: str, value: str, sweeping: bool) -> str:
-    if not sweeping or os.path.lexists(os.path.expanduser(value)):  # noqa: PTH111
-        return _spell_item(key, value)
-    parsed = _parse(value)
-    if parsed and (re.match(r"\w+\(", value) if parsed.is_sweep_override() else False):
+def _ascii_key(key: str) -> str:
+    """Hydra's grammar knows no other letters, but a slot may have a Chinese name."""
+    return re.sub(r"[^\x00-\x7f]", lambda letter: f"__u{ord(letter[0]):x}__", key)
+
+
+def typed_key(key: str) -> str:
+    return re.sub(r"__u([0-9a-f]{2,5})__", lambda code: chr(int(code[1], 16)), key)
+
+
+def _spell_sweep(key: str, value: str) -> str:
+    if _exists(value):
+        return _spell_value(key, value)
+    is_structure = not takes_text(key) and value.startswith(("[", "{"))
+    if (is_structure or _SWEEP_FUNCTION.fullmatch(value)) and _parse(value):
         return value
-    if parsed and not takes_text(key) and re.search(r"[\[{]", value):
-        return value
-    return ",".join(_spell_item(key, item) for item in _SWEEP_ITEM.findall(value))
+    return ",".join(_spell_value(key, item) for item in _SWEEP_ITEM.findall(value))
 
 
-def _spell_item(key: str, value: str) -> str:
+def _spell_value(key: str, value: str) -> str:
     """Quoted, unless it is null, quoted already, or a list, mapping or number for a key that takes one."""
     if value == "null" or re.fullmatch(_QUOTED, value):
         return value
+    if "${" in value and _exists(value):
+        return literal(value)
     if not takes_text(key) and (parsed := _parse(value)) and not parsed.is_sweep_override():
         meaning = parsed.value()
+        # 007 and 1.10 stay text, which a key that takes a number still reads as one.
         if isinstance(meaning, bool | list | dict) or str(meaning) == value:
             return value
-    return quoted(value)
+    return _quoted(value)
 
 
-def quoted(text: str) -> str:
+def _exists(path: str) -> bool:
+    return os.path.lexists(os.path.expanduser(path))  # noqa: PTH111
+
+
+def _quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 

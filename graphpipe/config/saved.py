@@ -26,9 +26,13 @@ def saved_config_text(values: Mapping[str, Any]) -> str:
 
 
 def _literal(value: Any) -> Any:
-    """Escape `${`, so that a path or a word is not read back as an interpolation."""
     if isinstance(value, dict):
         return {key: _literal(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_literal(item) for item in value]
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+    return without_interpolation(value) if isinstance(value, str) else value
+
+
+def without_interpolation(text: str) -> str:
+    """Escape `${`, so that OmegaConf reads a path or a word back as it is."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)

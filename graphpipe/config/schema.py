@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+from types import NoneType
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import ByteSize, ValidationError
 from pydantic.fields import FieldInfo
 
 from graphpipe.engine.registry import registered_stages
-from graphpipe.engine.stage import FilePath, Options, Stage, setting
+from graphpipe.engine.stage import FilePath, Options, Stage, setting, types_of
 from graphpipe.errors import ConfigError, did_you_mean
 
 Model = TypeVar("Model", bound=Options)
@@ -22,6 +23,14 @@ class RunOptions(Options):
     out: FilePath | None = setting("out", None, "The folder for the result. Default: a new one in outputs/.")
     cache_dir: FilePath = setting(
         "cache_dir", Path("outputs/cache"), "The folder for cached results.", validate_default=True
+    )
+    cache_max_size: ByteSize | None = setting(
+        "cache_max_size",
+        None,
+        "The cache's limit, such as 5GB. Default: 20GB, or half of the space that the disk has for it.",
+    )
+    cache_max_days: float | None = setting(
+        "cache_max_days", None, "Results unused for this many days leave the cache. Default: no limit.", ge=0
     )
     data_dir: FilePath | None = setting(
         "data_dir", None, "The folder that the presets read, in icefall's layout. Default: the sample."
@@ -42,28 +51,22 @@ class Config:
         """All that was given, and the defaults of the planned stages: later releases may have others."""
         values = self.run.model_dump(mode="json", by_alias=True, include={"data_dir"})
         for stage in self.stages:
-            dumped = stage.model_dump(mode="json", by_alias=True)
-            values |= {key: value for key, value in dumped.items() if key in self.given or stage in planned}
+            is_planned = any(stage is other for other in planned)
+            if is_planned or stage.model_fields_set:
+                values |= stage.model_dump(mode="json", by_alias=True, exclude_unset=not is_planned)
         return dict(sorted(values.items()))
 
 
+@cache
 def known_keys() -> dict[str, FieldInfo]:
     models: list[type[Options]] = [RunOptions, *registered_stages()]
-    return {key: field for model in models for key, field in _fields_by_key(model).items()}
+    return {key: field for model in models for key, field in model.fields_by_key().items()}
 
 
 def takes_text(key: str) -> bool:
     """Whether the key's value is a path or a name, even if it looks like a number or a list."""
     field = known_keys().get(key)
-    return field is not None and _is_text(field.annotation)
-
-
-def _is_text(annotation: Any) -> bool:
-    if get_origin(annotation) is Annotated:
-        return _is_text(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
-        return all(map(_is_text, get_args(annotation)))
-    return annotation in (str, Path, NoneType)
+    return field is not None and all(kind in (str, Path, NoneType) for kind in types_of(field))
 
 
 def validate_config(settings: Mapping[str, Any]) -> Config:
@@ -71,10 +74,6 @@ def validate_config(settings: Mapping[str, Any]) -> Config:
     return Config(
         given, _validate(RunOptions, given), [_validate(stage, given) for stage in registered_stages()]
     )
-
-
-def _fields_by_key(model: type[Options]) -> dict[str, FieldInfo]:
-    return {field.alias or name: field for name, field in model.model_fields.items()}
 
 
 def _flatten(
@@ -93,7 +92,8 @@ def _flatten(
             raise ConfigError(f"Unknown key {key}.", _suggestion(key, known))
         elif value is not None:
             raise ConfigError(
-                f"{key} is a group of keys, and cannot be {value}.", f"Set {', '.join(members)}."
+                f"{key} is a section of keys, and cannot be {value}.",
+                f"Set {', '.join(members)}. In YAML, a preset goes in the defaults list: `- /{key}: NAME`.",
             )
 
 
@@ -105,7 +105,7 @@ def _suggestion(key: str, known: Mapping[str, object]) -> str:
 
 
 def _validate(model: type[Model], given: dict[str, Any]) -> Model:
-    fields = _fields_by_key(model)
+    fields = model.fields_by_key()
     try:
         return model.model_validate({key: given[key] for key in fields if key in given})
     except ValidationError as error:
@@ -116,4 +116,8 @@ def _validate(model: type[Model], given: dict[str, Any]) -> Model:
             raise ConfigError(f"Unknown key {key}.", "`graphpipe --help` lists the keys.") from error
         field = fields.get(str(fault["loc"][0])) if fault["loc"] else None
         remedy = (field and field.description) or ""
-        raise ConfigError(f"{key}={fault['input']}: {fault['msg']}.", remedy) from error
+        if isinstance(fault["input"], str) and "," in fault["input"]:
+            remedy = "To run one job for each of these values, add -m."
+        cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        value = "" if fault["type"] == "missing" else f"={fault['input']}"
+        raise ConfigError(f"{key}{value}: {cause}." if key else f"{cause}.", remedy) from error

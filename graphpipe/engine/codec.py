@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import importlib
 import io
 import mmap
 from pathlib import Path
@@ -105,16 +106,33 @@ class Decoder:
                 return bytes(self._map(content))
             case {"file": content}:
                 path = self.folder / content["name"]
-                if self.verify and file_digest(path) != content["digest"]:
-                    raise DamagedEntry
+                if self.verify:
+                    self._check_file(content)
                 return StoredFile(path, path.stat().st_size, content["sha256"])
             case {"class": name, "fields": fields}:
-                return ARTIFACT_CLASSES[name](**{key: self.decode(item) for key, item in fields.items()})
+                return _artifact_class(name)(**{key: self.decode(item) for key, item in fields.items()})
             case {"keys": keys, "values": values}:
                 return dict(zip(self.decode(keys), self.decode(values), strict=True))
             case {"items": items, "tuple": is_tuple, "flat": flat}:
                 return (tuple if is_tuple else list)(items if flat else map(self.decode, items))
         return tree
+
+    def check(self, tree: Any) -> None:
+        """Compare every file with its checksum, without building the values."""
+        match tree:
+            case {"array": content} | {"bytes": content} | {"file": content}:
+                self._check_file(content)
+            case {"fields": fields}:
+                self.check(list(fields.values()))
+            case {"keys": keys, "values": values}:
+                self.check([keys, values])
+            case {"items": items, "flat": False} | [*items]:
+                for item in items:
+                    self.check(item)
+
+    def _check_file(self, content: dict[str, str]) -> None:
+        if file_digest(self.folder / content["name"]) != content["digest"]:
+            raise DamagedEntry
 
     def _map(self, content: dict[str, str]) -> mmap.mmap | bytearray:
         path = self.folder / content["name"]
@@ -126,6 +144,15 @@ class Decoder:
         if self.verify and xxhash.xxh3_128_hexdigest(mapped) != content["digest"]:
             raise DamagedEntry
         return mapped
+
+
+def _artifact_class(name: str) -> type:
+    # Stages import their heavy modules late, so a class of ours may not be registered yet.
+    if name not in ARTIFACT_CLASSES and name.startswith("graphpipe."):
+        importlib.import_module(name.rpartition(".")[0])
+    if name not in ARTIFACT_CLASSES:
+        raise DamagedEntry
+    return ARTIFACT_CLASSES[name]
 
 
 def _dtype(description: Any) -> np.dtype[Any]:

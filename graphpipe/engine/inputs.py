@@ -10,6 +10,8 @@ import xxhash
 
 from graphpipe.errors import InputError
 
+from .record import FileRecord
+
 
 @dataclass(frozen=True)
 class InputFile:
@@ -23,7 +25,17 @@ class InputFile:
 
     def check_unchanged(self) -> None:
         if _identify(self.key, self.path) != self:
-            raise InputError(self.path, None, "it changed during the build.", "Run the command again.")
+            raise self._changed()
+
+    def described(self) -> FileRecord:
+        """With the checksum that other tools know, which takes ten times as long as ours."""
+        checksum = file_digest(self.path, hashlib.sha256)
+        if self.path.stat().st_ctime_ns != self.changed_ns:
+            raise self._changed()
+        return FileRecord(str(self.path), self.size, checksum)
+
+    def _changed(self) -> InputError:
+        return InputError(self.path, None, "it changed during the build.", "Run the command again.")
 
 
 def identify_input(key: str, path: Path) -> list[InputFile]:

@@ -1,14 +1,20 @@
 """Cache keys: a hash of a stage's code, its parameters and all that it reads."""
 
 import json
+import os
 import sys
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import xxhash
+from pydantic_core import to_jsonable_python
 
 from .inputs import InputFile, identify_input
 from .plan import Plan, Step
+
+# All that a result was made from, as JSON under "code", "parameters" and "files". Its ancestors' count too.
+Origin = dict[str, dict[str, Any]]
 
 
 class Keys:
@@ -17,10 +23,19 @@ class Keys:
     def __init__(self, plan: Plan) -> None:
         identify = cache(identify_input)
         self.inputs: dict[Step, list[InputFile]] = {}
+        self.origins: dict[Step, Origin] = {}
         self._keys: dict[Step, str] = {}
         for step in plan.steps:
             self.inputs[step] = [file for given in step.stage.input_files() for file in identify(*given)]
-            self._keys[step] = self._key_of(step)
+            own = self._own_origin(step)
+            sources = {artifact: self._keys[source] for artifact, source in step.sources.items()}
+            digest = xxhash.xxh3_128_hexdigest(json.dumps([own, sources]).encode())
+            self._keys[step] = f"{step.name}-{digest}"
+            lineage = [*(self.origins[source] for source in step.sources.values()), own]
+            self.origins[step] = {
+                part: {name: value for origin in lineage for name, value in origin[part].items()}
+                for part in own
+            }
 
     def __getitem__(self, step: Step) -> str:
         return self._keys[step]
@@ -28,16 +43,20 @@ class Keys:
     def all_inputs(self) -> list[InputFile]:
         return list(dict.fromkeys(file for files in self.inputs.values() for file in files))
 
-    def _key_of(self, step: Step) -> str:
-        recipe = {
-            "code": [_package_digest(name) for name in _packages_of(type(step.stage))],
-            "parameters": step.stage.model_dump(by_alias=True),
-            "files": [(file.key, file.digest) for file in self.inputs[step]],
-            "sources": {artifact: self._keys[source] for artifact, source in step.sources.items()},
+    def _own_origin(self, step: Step) -> Origin:
+        return {
+            "code": {name: _package_digest(name) for name in _packages_of(type(step.stage))},
+            "parameters": json.loads(json.dumps(step.stage.model_dump(by_alias=True), default=_as_json)),
+            "files": {file.key: file.digest for file in self.inputs[step]},
         }
-        # Of a path, only the suffix can change how its file is read.
-        text = json.dumps(recipe, default=lambda path: path.suffix)
-        return f"{step.name}-{xxhash.xxh3_128_hexdigest(text.encode())}"
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Path):
+        return f"*{value.suffix}"  # of a path, only the suffix can change how its file is read
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    return to_jsonable_python(value)
 
 
 def _packages_of(stage: type) -> list[str]:
@@ -49,8 +68,16 @@ def _packages_of(stage: type) -> list[str]:
 @cache
 def _package_digest(name: str) -> str:
     module = sys.modules[name]
-    paths = [path for folder in getattr(module, "__path__", ()) for path in Path(folder).rglob("*.py")]
+    paths = [path for top in getattr(module, "__path__", ()) for path in _source_files(top)]
     digest = xxhash.xxh3_128()
-    for path in sorted(paths) or [Path(module.__file__ or "")]:
-        digest.update(path.read_bytes())
+    for path in sorted(paths) or [module.__file__ or ""]:
+        digest.update(Path(path).read_bytes())
     return digest.hexdigest()
+
+
+def _source_files(top: str) -> list[str]:
+    found = []
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = set(subfolders) - {"__pycache__"}
+        found += [f"{folder}/{name}" for name in names if name.endswith(".py")]
+    return found

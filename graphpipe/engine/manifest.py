@@ -1,42 +1,69 @@
 """`manifest.json`: what a run read, did and wrote."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from graphpipe.errors import OutputError
+from graphpipe.errors import InputError
 
-from .record import RunRecord
+from .record import FileRecord, RunRecord
 
 MANIFEST_NAME = "manifest.json"
 FORMAT_NAME = "graphpipe manifest"
 FORMAT_VERSION = 1
 
 
-def manifest_text(record: RunRecord, config_name: str, graphs: list[str]) -> str:
+@dataclass(frozen=True)
+class Manifest:
+    """What later runs need to know of an earlier one."""
+
+    config: str | None  # the saved config's file name
+    config_command: str  # the command that makes the result again from it
+    inputs: dict[str, FileRecord]
+    graphs: list[str]
+    files: list[str]  # all that the run wrote: its graphs first, its manifest last
+
+    def changed_inputs(self, inputs: dict[str, FileRecord]) -> list[str]:
+        """The keys whose files have other content now. A new file in a folder counts."""
+        return [
+            key
+            for key, file in inputs.items()
+            if (self.inputs[key].sha256 != file.sha256 if key in self.inputs else "/" in key)
+        ]
+
+
+def manifest_text(record: RunRecord, config_name: str | None, graphs: list[str]) -> str:
     manifest = {
         "format": FORMAT_NAME,
         "format_version": FORMAT_VERSION,
         "graphpipe": version("graphpipe-asr"),
         "command": record.command,
         "config": config_name,
+        "config_command": record.config_command,
         "graphs": graphs,
         "inputs": {key: asdict(file) for key, file in record.inputs.items()},
         "outputs": {file.path: {"size": file.size, "sha256": file.sha256} for file in record.outputs},
         "stages": [asdict(stage) for stage in record.stages],
     }
-    return json.dumps(manifest, indent=1) + "\n"
+    return json.dumps(manifest, indent=1, default=lambda number: number.item()) + "\n"
 
 
-def listed_files(out: Path) -> list[str]:
-    """The files that an earlier run wrote to `out`: its graphs first, its manifest last."""
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if the folder has none of ours."""
+    path = folder / MANIFEST_NAME
     try:
-        manifest = json.loads((out / MANIFEST_NAME).read_bytes())
-        if manifest["format"] != FORMAT_NAME:
-            return []
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise OutputError(f"{out} was written by a later graphpipe.", "Upgrade, or choose another out.")
-        return list(dict.fromkeys([*manifest["graphs"], *manifest["outputs"], MANIFEST_NAME]))
-    except (OSError, ValueError, KeyError, TypeError):
-        return []
+        content = json.loads(path.read_bytes())
+        if content["format"] != FORMAT_NAME:
+            return None
+        if content["format_version"] > FORMAT_VERSION:
+            raise InputError(path, None, "a later graphpipe wrote this.", "Upgrade, or use another folder.")
+        return Manifest(
+            config=content["config"],
+            config_command=content["config_command"],
+            inputs={key: FileRecord(**file) for key, file in content["inputs"].items()},
+            graphs=content["graphs"],
+            files=list(dict.fromkeys([*content["graphs"], *content["outputs"], MANIFEST_NAME])),
+        )
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return None

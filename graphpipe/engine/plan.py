@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from graphpipe.errors import ConfigError
 
-from .stage import Stage
+from .stage import Stage, types_of
 
 # The engine gives these itself: the RunRecord of all other stages, and a Preview. A stage that takes one
 # runs last and is never cached.
@@ -21,15 +23,18 @@ class Step:
     def name(self) -> str:
         return self.stage.name
 
-    @property
+    @cached_property
     def runs_last(self) -> bool:
         return not ENGINE_ARTIFACTS.isdisjoint(self.stage.needs())
 
+    @property
+    def stored(self) -> bool:
+        return self.stage.stored and not self.runs_last
+
+    @cached_property
     def lineage(self) -> list["Step"]:
         """This step's ancestors, each after its own, and then itself."""
-        return list(
-            dict.fromkeys([step for source in self.sources.values() for step in source.lineage()] + [self])
-        )
+        return [*dict.fromkeys(step for source in self.sources.values() for step in source.lineage), self]
 
 
 @dataclass(frozen=True)
@@ -40,15 +45,19 @@ class Plan:
 
 def plan_command(stages: Sequence[Stage], command: str) -> Plan:
     """The steps that a command takes, given every registered stage with its parameters."""
-    planner = _Planner([stage for stage in stages if stage.applies()])
+    planner = _Planner(stages)
     wanted = [stage for stage in planner.stages if command in stage.commands]
+    if not wanted:
+        keys = _file_keys([stage for stage in stages if command in stage.commands])
+        raise ConfigError(f"With this config, {command} has nothing to do.", _set_one_of(keys))
     goals = [planner.step_for(stage) for stage in sorted(wanted, key=lambda stage: stage.rank)]
     return Plan(list(planner.steps.values()), goals)
 
 
 class _Planner:
-    def __init__(self, stages: list[Stage]) -> None:
-        self.stages = stages
+    def __init__(self, stages: Sequence[Stage]) -> None:
+        self.registered = stages
+        self.stages = [stage for stage in stages if stage.applies()]
         self.steps: dict[str, Step] = {}
 
     def step_for(self, stage: Stage, waiting: tuple[str, ...] = ()) -> Step:
@@ -61,22 +70,40 @@ class _Planner:
                 if giver := self._giver(artifact, stage):
                     sources[artifact] = self.step_for(giver, (*waiting, stage.name))
                 elif required and artifact not in ENGINE_ARTIFACTS:
-                    raise ConfigError(
-                        f"The stage {stage.name} needs {artifact}, and with this config no stage gives it.",
-                        "`graphpipe --help` lists the keys.",
-                    )
+                    keys = _file_keys(_origins(self.registered, artifact))
+                    raise ConfigError(f"No {artifact} is given; {stage.name} needs it.", _set_one_of(keys))
             self.steps[stage.name] = Step(stage, sources)
         return self.steps[stage.name]
 
     def _giver(self, artifact: str, taker: Stage) -> Stage | None:
         """The last in the artifact's chain of source and refiners; for a refiner, the one before it."""
         givers = [stage for stage in self.stages if artifact in stage.gives]
-        origins = [stage for stage in givers if artifact not in stage.needs()]
+        origins = _origins(givers, artifact)
         if len(origins) > 1:
             names = " and ".join(stage.name for stage in origins)
-            raise ConfigError(f"The stages {names} each give {artifact}.", "Set the keys of only one.")
+            keys = ", ".join(key for stage in origins for key, _ in stage.input_files()) or "their keys"
+            raise ConfigError(
+                f"The stages {names} each give {artifact}.", f"Keep one of {keys}, and set the rest to null."
+            )
         refiners = [stage for stage in givers if artifact in stage.needs()]
         chain = origins + sorted(refiners, key=lambda stage: (stage.rank, stage.name))
         if artifact in taker.gives:
             chain = chain[: chain.index(taker)]
         return chain[-1] if chain else None
+
+
+def _origins(stages: Sequence[Stage], artifact: str) -> list[Stage]:
+    return [stage for stage in stages if artifact in stage.gives and artifact not in stage.needs()]
+
+
+def _file_keys(stages: Sequence[Stage]) -> list[str]:
+    """The first key of each stage that names a file: most often, the one that turns the stage on."""
+    keys = [
+        [key for key, field in stage.fields_by_key().items() if Path in types_of(field)] for stage in stages
+    ]
+    return list(dict.fromkeys(own[0] for own in keys if own))
+
+
+def _set_one_of(keys: list[str]) -> str:
+    choice = f"Set {' or '.join(keys)}. " if keys else ""
+    return f"{choice}`graphpipe --help` lists the keys and the presets."

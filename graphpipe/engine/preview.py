@@ -1,12 +1,21 @@
 """What a command would compute, and why, without running it."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
-from .cache import Cache
-from .keys import Keys
+from graphpipe.notes import examples
+
+from .cache import read_origin
+from .codec import DamagedEntry
+from .keys import Keys, Origin
 from .plan import Plan, Step
+from .upkeep import list_entries
+
+State = Literal["compute", "cached", "not needed"]
 
 
 @dataclass(frozen=True)
@@ -15,7 +24,7 @@ class StepPreview:
     sources: dict[str, str]  # the stage that gives each artifact that it takes
     files: list[str]  # the config keys of the files that it reads
     stored: bool
-    state: Literal["compute", "cached", "not needed"]
+    state: State
     reason: str = ""  # why it would be computed
 
 
@@ -23,22 +32,49 @@ class StepPreview:
 Preview = Callable[[str], list[StepPreview]]
 
 
-def preview_plan(plan: Plan, keys: Keys, cache: Cache) -> list[StepPreview]:
+def preview_plan(plan: Plan, keys: Keys, cache_dir: Path) -> list[StepPreview]:
+    entries = list_entries(cache_dir)
+    cached = {entry.folder.name for entry in entries}
     wanted = set(plan.goals)
     previews = []
     for step in reversed(plan.steps):
-        state: Literal["compute", "cached", "not needed"] = "not needed"
-        if step.stage.stored and (cache.root / keys[step]).exists():
-            state = "cached"
-        elif step in wanted:
-            state = "compute"
+        state: State = "cached" if keys[step] in cached else "compute" if step in wanted else "not needed"
+        reason = ""
+        if state == "compute":
             wanted.update(step.sources.values())
-        previews.append(_preview(step, state))
+            reason = _reason(step, keys.origins[step], [e.folder for e in entries if e.stage == step.name])
+        sources = {artifact: source.name for artifact, source in step.sources.items()}
+        files = [key for key, _ in step.stage.input_files()]
+        previews.append(StepPreview(step.name, sources, files, step.stored, state, reason))
     return previews[::-1]
 
 
-def _preview(step: Step, state: Literal["compute", "cached", "not needed"]) -> StepPreview:
-    sources = {artifact: source.name for artifact, source in step.sources.items()}
-    return StepPreview(
-        step.name, sources, [key for key, _ in step.stage.input_files()], step.stage.stored, state
-    )
+def _reason(step: Step, origin: Origin, earlier: list[Path]) -> str:
+    """How the step differs from the most similar result that the cache has."""
+    if not step.stored:
+        return "it is never kept in the cache"
+    differences = []
+    for folder in earlier:
+        with suppress(DamagedEntry):
+            differences.append(_differences(read_origin(folder), origin))
+    if not differences:
+        return "the cache has no result of it"
+    return examples(min(differences, key=len)) or "other stages come before it"
+
+
+def _differences(old: Origin, new: Origin) -> list[str]:
+    def changed(part: str) -> list[str]:
+        return [name for name in new[part] | old[part] if old[part].get(name) != new[part].get(name)]
+
+    def change(key: str) -> str:
+        before, now = (json.dumps(origin["parameters"].get(key), ensure_ascii=False) for origin in (old, new))
+        if key not in old["parameters"]:
+            return f"{key} is {now}"
+        return f"{key} was {before}" + (f" and is {now}" if key in new["parameters"] else "")
+
+    files = changed("files")
+    return [
+        *(f"{key} has other content" for key in files),
+        *(change(key) for key in changed("parameters") if key not in files),
+        *(["the code has changed"] if changed("code") else []),
+    ]

@@ -2,43 +2,83 @@
 
 import ctypes
 import filecmp
+import hashlib
 import os
 import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock
+
 from graphpipe.errors import OutputError
 
-from .manifest import MANIFEST_NAME, listed_files
+from .inputs import file_digest
+from .manifest import MANIFEST_NAME, manifest_text, read_manifest
+from .record import FileRecord, RunRecord
+from .results import NewFile, StoredFile
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
 
 
-def check_out(out: Path) -> None:
+def check_out(out: Path, writes_graph: bool = True) -> None:
     if out.exists() and not out.is_dir():
         raise OutputError(f"{out} is a file.", "Set out to a folder.")
+    if (earlier := read_manifest(out)) and earlier.graphs and not writes_graph:
+        raise OutputError(f"{out} holds a graph, which this result would remove.", "Choose another out.")
+
+
+def publish(
+    files: Mapping[str, NewFile | StoredFile],
+    graphs: list[str],
+    out: Path,
+    record: RunRecord,
+    config_name: str | None = None,
+) -> None:
+    """Put the files and a manifest in the place of the earlier result, and add them to the record."""
+    check_out(out, writes_graph=bool(graphs))
+    real_out = out.resolve()
+    with _staging(real_out) as staged:
+        record.outputs = [_place(file, staged / name) for name, file in files.items()]
+        (staged / MANIFEST_NAME).write_text(manifest_text(record, config_name, graphs), encoding="utf-8")
+        present = {path.name for path in real_out.glob("*")}
+        manifest = read_manifest(real_out)
+        earlier = [name for name in (manifest.files if manifest else ()) if name in present]
+        inputs = [Path(file.path) for file in record.inputs.values()]
+        replaced = _replaceable(
+            real_out, staged, [name for name in earlier if not (out / name).is_dir()], inputs
+        )
+        if present == set(replaced):
+            _swap(staged, real_out)
+        else:
+            _replace_files(staged, real_out, replaced, graphs)
+    record.out = out
 
 
 @contextmanager
-def publishing(out: Path, graphs: list[str], inputs: list[Path]) -> Iterator[Path]:
-    """Gives an empty folder to fill, whose files then replace the earlier result in `out`."""
-    out = out.resolve()
-    out.parent.mkdir(parents=True, exist_ok=True)
+def _staging(out: Path) -> Iterator[Path]:
+    """An empty folder on out's file system, for one run at a time. It clears what a killed run left."""
     home = out.parent if not out.exists() or _can_be_swapped(out) else out
-    with tempfile.TemporaryDirectory(dir=home, prefix=f".{out.name}.staging-") as scratch:
-        staged = Path(scratch, "result")
-        staged.mkdir()
-        yield staged
-        present = {path.name for path in out.iterdir()} if out.exists() else set()
-        earlier = [name for name in listed_files(out) if name in present]
-        replaced = _replaceable(out, staged, earlier, inputs)
-        if home != out and present == set(replaced):
-            _swap(staged, out)
-        else:
-            _replace_files(staged, out, replaced, graphs)
+    scratch, lock = home / f".{out.name}.staging", home / f".{out.name}.lock"
+    with FileLock(lock):
+        try:
+            shutil.rmtree(scratch, ignore_errors=True)
+            (scratch / "result").mkdir(parents=True)
+            yield scratch / "result"
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+            lock.unlink()
+
+
+def _place(file: NewFile | StoredFile, path: Path) -> FileRecord:
+    if isinstance(file, StoredFile):
+        # A copy and not a link, so that an edit in `out` cannot reach the cache.
+        shutil.copyfile(file.path, path)
+        return FileRecord(path.name, file.size, file.sha256)
+    with path.open("wb") as opened:
+        file.write(opened)
+    return FileRecord(path.name, path.stat().st_size, file_digest(path, hashlib.sha256))
 
 
 def _can_be_swapped(out: Path) -> bool:
@@ -66,8 +106,12 @@ def _swap(staged: Path, out: Path) -> None:
         return
     shutil.copymode(out, staged)
     if not _exchange(staged, out):
-        out.rename(staged.with_name("earlier"))
-        staged.rename(out)
+        earlier = out.rename(staged.with_name("earlier"))
+        try:
+            staged.rename(out)
+        except BaseException:
+            earlier.rename(out)
+            raise
 
 
 def _exchange(first: Path, second: Path) -> bool:

@@ -1,6 +1,6 @@
 """What happened in a run: the facts behind the summary, the manifest and the report."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +30,28 @@ class RunRecord:
     command: str
     config: dict[str, Any]  # by dotted key, as saved
     used_sample: bool
+    config_command: str = ""  # the last command that ran: the one that `config` repeats
     inputs: dict[str, FileRecord] = field(default_factory=dict)  # by config key
     stages: list[StageRecord] = field(default_factory=list)
     printouts: list[Printout] = field(default_factory=list)
     outputs: list[FileRecord] = field(default_factory=list)
     out: Path | None = None  # None if the command wrote no files
+    changed_inputs: list[str] = field(default_factory=list)  # in a rerun, the keys whose files differ
+
+    @property
+    def failed(self) -> bool:
+        """Whether the command's verdict is negative, as when `check` finds that the inputs do not fit."""
+        return any(printout.failed for printout in self.printouts)
+
+    def add_stages(self, stages: list[StageRecord]) -> None:
+        """A stage that runs again for a follow-up command keeps one record, with its latest notes."""
+        by_name = {stage.name: stage for stage in self.stages}
+        for stage in stages:
+            if earlier := by_name.get(stage.name):
+                seconds = round(earlier.seconds + stage.seconds, 4)
+                stage = replace(stage, cached=earlier.cached and stage.cached, seconds=seconds)
+            by_name[stage.name] = stage
+        self.stages = list(by_name.values())
 
     @property
     def notes(self) -> list[Note]:

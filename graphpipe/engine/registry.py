@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.metadata import entry_points
 
-from graphpipe.errors import GraphpipeError
+from graphpipe.errors import ConfigError, GraphpipeError, did_you_mean
 
 from .stage import Stage
 
@@ -33,3 +33,12 @@ def registered_stages() -> tuple[type[Stage], ...]:
 
 def registered_commands() -> list[str]:
     return sorted({command for stage in registered_stages() for command in stage.commands})
+
+
+def check_command(command: str) -> None:
+    if command not in (known := registered_commands()):
+        raise ConfigError(
+            f"Unknown command {command}.",
+            did_you_mean(command, [*known, "cache", "rerun"])
+            or "Keys are set as key=value, with no space around the =. `graphpipe --help` lists commands.",
+        )

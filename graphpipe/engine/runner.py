@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from graphpipe.errors import GraphpipeError
 from graphpipe.notes import collect_notes
 from graphpipe.progress import progress_bar
 
@@ -15,6 +16,8 @@ from .codec import DamagedEntry, holds_files
 from .keys import Keys
 from .plan import Plan, Step
 from .record import StageRecord
+
+log = logging.getLogger("graphpipe")
 
 
 class Runner:
@@ -26,6 +29,7 @@ class Runner:
         self._notes: NotesByStage = {}
         self._seconds = dict.fromkeys(plan.steps, 0.0)
         self._computed: set[Step] = set()
+        self._damaged: set[Step] = set()
         self._writer = ThreadPoolExecutor(1)
         self._writes: list[Future[None]] = []
 
@@ -42,13 +46,18 @@ class Runner:
     def results_of(self, step: Step) -> list[Any]:
         return [self.obtain(step, artifact) for artifact in step.stage.gives]
 
-    def obtain(self, step: Step, artifact: str) -> Any:
-        if (step, artifact) not in self._values and not self._load(step, artifact):
-            self._compute(step, artifact)
-        return self._values[step, artifact]
-
     def arguments_of(self, step: Step) -> dict[str, Any]:
         return {artifact: self.obtain(source, artifact) for artifact, source in step.sources.items()}
+
+    def obtain(self, step: Step, artifact: str) -> Any:
+        if (step, artifact) not in self._values and not self._load(step, artifact):
+            # A lock's holder waits only for its ancestors' locks, so jobs cannot wait in a circle.
+            with ExitStack() as lock:
+                if step.stored:
+                    lock.enter_context(self.cache.lock(self.keys[step]))
+                if not self._load(step, artifact):
+                    self._compute(step, lock)
+        return self._values[step, artifact]
 
     def finish_writes(self) -> None:
         for write in self._writes:
@@ -70,62 +79,64 @@ class Runner:
     def _load(self, step: Step, artifact: str) -> bool:
         with self._timing(step):
             try:
-                entry = self.cache.find(self.keys[step]) if step.stage.stored else None
-                if entry:
+                if entry := step.stored and self.cache.find(self.keys[step]):
                     self._values[step, artifact] = entry.load(artifact)
                     self._notes |= entry.notes
-                return entry is not None
             except DamagedEntry:
-                logging.getLogger("graphpipe").warning(
-                    "The cached %s is damaged; making it again.", step.name
-                )
-                self.cache.discard(self.keys[step])
-                return False
+                if step not in self._damaged:
+                    log.warning("The cached %s is damaged; making it again.", step.name)
+                self._damaged.add(step)
+        return (step, artifact) in self._values
 
-    def _compute(self, step: Step, wanted: str) -> None:
-        # No lock is taken before the arguments are there, so jobs cannot wait for each other in a circle.
+    def _compute(self, step: Step, lock: ExitStack) -> None:
         arguments = self.arguments_of(step)
-        with ExitStack() as lock:
-            if step.stage.stored:
-                lock.enter_context(self.cache.lock(self.keys[step]))
-                if self._load(step, wanted):
-                    return
-            with self._timing(step), collect_notes() as self._notes[step.name]:
+        with self._timing(step), collect_notes() as self._notes[step.name]:
+            try:
                 result = step.stage.run(**arguments)
-                gives = step.stage.gives
-                artifacts = dict(zip(gives, result if len(gives) > 1 else [result], strict=True))
-                for file in self.keys.inputs[step]:
-                    file.check_unchanged()
-                if step.stage.stored:
-                    artifacts = self._store(step, artifacts, lock)
+            except GraphpipeError:
+                self._check_inputs(step)  # a file that is being rewritten only looks malformed
+                raise
+            gives = step.stage.gives
+            artifacts = dict(zip(gives, result if len(gives) > 1 else [result], strict=True))
+            if step.stored and holds_files(artifacts):
+                entry = self._store(step, artifacts)
+                artifacts = {artifact: entry.load(artifact, verify=False) for artifact in artifacts}
+            else:
+                self._check_inputs(step)
+                if step.stored:
+                    self._writes.append(self._writer.submit(self._keep, step, artifacts, lock.pop_all()))
         self._values |= {(step, artifact): value for artifact, value in artifacts.items()}
         self._computed.add(step)
-        self._release_arguments(step)
+        self._release_unwanted()
         self._advance(1)
 
-    def _store(self, step: Step, artifacts: dict[str, Any], lock: ExitStack) -> dict[str, Any]:
-        """Files are written at once. Arrays are written behind the stages that go on with them."""
+    def _store(self, step: Step, artifacts: dict[str, Any]) -> Entry:
+        def finish() -> NotesByStage:
+            if holds_files(artifacts):
+                self._check_inputs(step)
+            return {ancestor.name: self._notes[ancestor.name] for ancestor in step.lineage}
 
-        def store() -> Entry:
-            lineage = [ancestor.name for ancestor in step.lineage()]
-            return self.cache.store(self.keys[step], artifacts, lambda: {n: self._notes[n] for n in lineage})
+        return self.cache.store(self.keys[step], artifacts, self.keys.origins[step], finish)
 
-        def store_and_unlock(held: ExitStack) -> None:
-            with held:
-                store()
+    def _keep(self, step: Step, artifacts: dict[str, Any], lock: ExitStack) -> None:
+        """Store arrays behind the stages that go on with them. Those do not depend on it."""
+        with lock:
+            try:
+                self._store(step, artifacts)
+            except OSError as error:
+                log.warning("%s is not kept in the cache: %s.", step.name, error.strerror or error)
 
-        if holds_files(artifacts):
-            entry = store()
-            return {artifact: entry.load(artifact, verify=False) for artifact in artifacts}
-        self._writes.append(self._writer.submit(store_and_unlock, lock.pop_all()))
-        return artifacts
+    def _check_inputs(self, step: Step) -> None:
+        for file in self.keys.inputs[step]:
+            file.check_unchanged()
 
-    def _release_arguments(self, step: Step) -> None:
+    def _release_unwanted(self) -> None:
         """Forget what no later step can ask for, to keep the peak of memory low."""
-        waiting = [other for other in self.plan.steps if other not in self._computed]
-        for artifact, source in step.sources.items():
-            if source not in self.plan.goals and all(o.sources.get(artifact) is not source for o in waiting):
-                del self._values[source, artifact]
+        waiting = [step for step in self.plan.steps if step not in self._computed]
+        wanted = {(source, artifact) for step in waiting for artifact, source in step.sources.items()}
+        for step, artifact in self._values.keys() - wanted:
+            if step not in self.plan.goals:
+                del self._values[step, artifact]
 
     @contextmanager
     def _timing(self, step: Step) -> Iterator[None]:

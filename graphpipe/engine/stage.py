@@ -1,17 +1,29 @@
 """What a stage plugin is made of."""
 
 import inspect
+import os
 from abc import abstractmethod
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from types import UnionType
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.fields import FieldInfo
 
 # The commands that write a graph to `out`.
 BUILD_COMMANDS = ("build", "decode")
 
-FilePath = Annotated[Path, BeforeValidator(lambda value: Path(str(value)).expanduser().absolute())]
+
+def absolute_path(value: object) -> Path:
+    if isinstance(value, bool | dict | list) or value == "" or "\0" in str(value):
+        raise ValueError("it should be a path")
+    # Unlike Path.expanduser, this leaves a name such as ~draft.txt alone.
+    return Path(os.path.expanduser(str(value))).absolute()  # noqa: PTH111
+
+
+FilePath = Annotated[Path, BeforeValidator(absolute_path)]
 
 
 def setting(key: str, default: Any, description: str, **constraints: Any) -> Any:
@@ -31,6 +43,10 @@ class Options(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
+
+    @classmethod
+    def fields_by_key(cls) -> dict[str, FieldInfo]:
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
 
 
 class Stage(Options):
@@ -69,10 +85,24 @@ class Stage(Options):
             yield from _paths_in(key, value)
 
     @classmethod
+    @cache
     def needs(cls) -> dict[str, bool]:
         """The artifacts that `run` takes, and whether each is required."""
         _, *arguments = inspect.signature(cls.run).parameters.values()
         return {argument.name: argument.default is argument.empty for argument in arguments}
+
+
+def types_of(field: FieldInfo) -> list[Any]:
+    """The types that a parameter may have, without their annotations."""
+    return _alternatives(field.annotation)
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    if get_origin(annotation) is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if get_origin(annotation) in (Union, UnionType):
+        return [kind for member in get_args(annotation) for kind in _alternatives(member)]
+    return [annotation]
 
 
 def _paths_in(key: str, value: Any) -> Iterator[tuple[str, Path]]:

@@ -1,0 +1,140 @@
+"""The Python interface: all that the command does.
+
+Settings are words as on the command line, or mappings of nested or dotted keys. Later ones win. `config`
+names a YAML file of your own, or a folder of presets. Whatever a user can put right raises GraphpipeError.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+
+from graphpipe.config.compose import Composer, config_errors, settings_of
+from graphpipe.config.overrides import Setting, literal
+from graphpipe.config.saved import without_interpolation
+from graphpipe.config.schema import RunOptions, validate_config
+from graphpipe.config.source import ConfigSource
+from graphpipe.engine import upkeep
+from graphpipe.engine.execute import execute, preview_command
+from graphpipe.engine.manifest import read_manifest
+from graphpipe.engine.preview import StepPreview
+from graphpipe.engine.record import RunRecord
+from graphpipe.engine.registry import check_command
+from graphpipe.engine.stage import absolute_path
+from graphpipe.engine.system import system_errors
+from graphpipe.engine.upkeep import CacheEntry
+from graphpipe.errors import ConfigError, InputError
+
+if TYPE_CHECKING:
+    from graphpipe.sweeps.launch import SweepResult
+
+ConfigPath = str | PathLike[str] | ConfigSource | None
+
+
+class ConfigIsSweep(ConfigError):
+    """The config sets `hydra.mode: MULTIRUN`."""
+
+
+def build(*settings: Setting, config: ConfigPath = None) -> RunRecord:
+    """Build a graph: `build("+lang=bpe500", {"lm.arpa": path, "out": folder})`."""
+    return run("build", *settings, config=config)
+
+
+def run(
+    command: str, *settings: Setting, config: ConfigPath = None, arguments: Sequence[str] = ()
+) -> RunRecord:
+    """Run a command, such as "check" or "decode". `arguments` are the words that would follow it."""
+    check_command(command)
+    source = ConfigSource.of(config)
+    earlier = source.saved_by()
+    composed, default_out = _composed(source, settings, arguments)
+    record = execute(composed, command, default_out)
+    if earlier:
+        record.changed_inputs = earlier.changed_inputs(record.inputs)
+    return record
+
+
+def rerun(folder: str | PathLike[str], *settings: Setting) -> RunRecord:
+    """Repeat the run whose `out` was this folder. The record's `changed_inputs` says what differs since."""
+    command, source = saved_run(folder)
+    return run(command, *settings, config=source)
+
+
+def saved_run(folder: str | PathLike[str]) -> tuple[str, ConfigSource]:
+    """The command and the config that repeat a result."""
+    folder = absolute_path(folder)
+    manifest = read_manifest(folder)
+    if manifest is None or manifest.config is None:
+        raise InputError(folder, None, "this holds no result of a run.", "Name the run's out folder.")
+    return manifest.config_command, ConfigSource.of(folder / manifest.config)
+
+
+def dry_run(*settings: Setting, command: str = "build", config: ConfigPath = None) -> list[StepPreview]:
+    """What the command would compute, and why. Nothing is written."""
+    check_command(command)
+    composed, _ = _composed(ConfigSource.of(config), settings, ())
+    return preview_command(validate_config(composed), command)
+
+
+def sweep(
+    *settings: Setting,
+    over: Mapping[str, Iterable[object]] | None = None,
+    command: str = "build",
+    config: ConfigPath = None,
+    arguments: Sequence[str] = (),
+    dry_run: bool = False,
+) -> "SweepResult":
+    """Run every combination of the values in `over`, and of those in words such as "lm.scale=0.5,1".
+
+    A job that fails raises nothing: its `error` says why.
+    """
+    from graphpipe.sweeps.launch import run_sweep
+
+    check_command(command)
+    swept = [f"{key}=choice({','.join(map(literal, values))})" for key, values in (over or {}).items()]
+    return run_sweep(Composer(ConfigSource.of(config)), [*settings, *swept], command, arguments, dry_run)
+
+
+def list_cache(*settings: Setting, config: ConfigPath = None) -> list[CacheEntry]:
+    """The entries in `cache_dir`, the most recently used first."""
+    with system_errors():
+        return upkeep.list_entries(_run_options(config, settings).cache_dir)
+
+
+def verify_cache(*settings: Setting, config: ConfigPath = None) -> list[CacheEntry]:
+    """The entries that do not match their checksums."""
+    with system_errors():
+        return upkeep.verify_entries(_run_options(config, settings).cache_dir)
+
+
+def prune_cache(*settings: Setting, config: ConfigPath = None) -> list[CacheEntry]:
+    """Bring the cache within `cache_max_size` and `cache_max_days`. Returns the entries that went."""
+    options = _run_options(config, settings)
+    with system_errors():
+        return upkeep.prune_entries(options.cache_dir, options.cache_max_size, options.cache_max_days)
+
+
+def _run_options(config: ConfigPath, settings: Sequence[Setting]) -> RunOptions:
+    return validate_config(settings_of(Composer(ConfigSource.of(config)).compose(settings))).run
+
+
+def _composed(
+    source: ConfigSource, settings: Sequence[Setting], arguments: Sequence[str]
+) -> tuple[dict[str, Any], Path]:
+    """The plain config, and the default `out`."""
+    config = Composer(source).compose(settings)
+    if config.hydra.mode == RunMode.MULTIRUN:
+        raise ConfigIsSweep("This config describes a sweep.", "Call graphpipe.sweep with it.")
+    hydra = HydraConfig.instance()
+    # For ${hydra:...}. Inside another Hydra app, that goes on meaning the app's own.
+    outer, hydra.cfg = hydra.cfg, hydra.cfg or config
+    try:
+        with config_errors():
+            default_out = absolute_path(config.hydra.run.dir)
+        config.hydra.runtime.output_dir = without_interpolation(str(default_out))
+        return settings_of(config) | ({"arguments": list(arguments)} if arguments else {}), default_out
+    finally:
+        hydra.cfg = outer

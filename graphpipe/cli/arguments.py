@@ -1,0 +1,68 @@
+"""Sorts the command line into flags, the command, its words and the settings."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from graphpipe.config.overrides import is_override
+from graphpipe.config.saved import PRIMARY_CONFIG
+from graphpipe.config.source import ConfigSource
+from graphpipe.errors import ConfigError
+
+
+@dataclass(frozen=True)
+class Request:
+    command: str
+    arguments: list[str]
+    settings: list[str]
+    source: ConfigSource
+    flags: argparse.Namespace
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ConfigError(
+            f"{message}.", "Keys are set as key=value. `graphpipe --help` lists keys and flags."
+        )
+
+
+def flag_parser() -> argparse.ArgumentParser:
+    parser = _Parser("graphpipe", usage=argparse.SUPPRESS, add_help=False, allow_abbrev=False)
+    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    flag = parser.add_argument_group("Flags").add_argument
+    flag("-m", "--multirun", action="store_true", help="sweep: one job for each combination of key=a,b")
+    flag("-n", "--dry-run", action="store_true", help="show what would be computed, and why")
+    flag("-cd", "--config-dir", "-cp", "--config-path", type=Path, metavar="DIR", help="your own YAML files")
+    flag("-cn", "--config-name", metavar="NAME", help="the one of them to run")
+    flag("-c", "--cfg", choices=["job", "hydra", "all"], help="print the composed config")
+    flag("--resolve", action="store_true", help="with --cfg: fill in the interpolations")
+    flag(
+        "-i", "--info", nargs="?", const="all", metavar="TOPIC", help="Hydra's plugins, search path, defaults"
+    )
+    flag("-sc", "--shell-completion", action="store_true", help='eval "$(graphpipe -sc install=bash)"')
+    flag("--hydra-help", action="store_true", help="Hydra's own groups, such as its launchers")
+    flag("--version", action="store_true", help="print the version")
+    flag("-h", "--help", action="store_true", help="print this")
+    return parser
+
+
+def parse_request(words: list[str]) -> Request:
+    """Flags may stand anywhere. All that follows `--` is an argument, whatever it looks like."""
+    split = words.index("--") if "--" in words else len(words)
+    flags = flag_parser().parse_intermixed_args(words[:split])
+    plain = [word for word in flags.words if not is_override(word)]
+    files = [word for word in plain if word.endswith((".yaml", ".yml"))]
+    command, *arguments = [word for word in plain if word not in files] or ["build"]
+    settings = list(filter(is_override, flags.words))
+    return Request(command, arguments + words[split + 1 :], settings, _source(files, flags), flags)
+
+
+def _source(files: list[str], flags: argparse.Namespace) -> ConfigSource:
+    if len(files) + bool(flags.config_dir or flags.config_name) > 1:
+        raise ConfigError("More than one config is named.", "Give one YAML file, or use --config-dir.")
+    if files:
+        return ConfigSource.of(files[0])
+    if flags.config_dir:
+        return ConfigSource.in_folder(flags.config_dir, flags.config_name or PRIMARY_CONFIG)
+    return ConfigSource(name=flags.config_name or PRIMARY_CONFIG)

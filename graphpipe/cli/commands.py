@@ -1,0 +1,99 @@
+"""Calls the library for a command line, and prints what comes back."""
+
+import sys
+from dataclasses import replace
+from importlib.metadata import version
+
+from graphpipe import api
+from graphpipe.engine.record import RunRecord
+from graphpipe.errors import ConfigError
+
+from .arguments import Request, parse_request
+from .summary import SAMPLE_NOTICE, changes_text, preview_text, short_path, summary_text
+
+
+def dispatch(words: list[str]) -> int:
+    """Returns the exit status. What a build does not need is imported late."""
+    request = parse_request(words)
+    flags = request.flags
+    if flags.version:
+        print(f"graphpipe {version('graphpipe-asr')}")
+    elif flags.help or not words or request.command == "help":
+        from .help import help_text
+
+        print(help_text(request.source), file=sys.stdout if words else sys.stderr)
+        return 0 if words else 2
+    elif flags.shell_completion:
+        from .completion import complete
+
+        complete(request)
+    elif flags.cfg or flags.info or flags.hydra_help:
+        from .hydra_flags import show_hydra
+
+        show_hydra(request)
+    elif request.command == "cache":
+        from .cache import cache_command
+
+        return cache_command(request)
+    else:
+        return _run(_saved_request(request) if request.command == "rerun" else request)
+    return 0
+
+
+def _saved_request(request: Request) -> Request:
+    if len(request.arguments) != 1:
+        raise ConfigError("rerun takes one folder.", "For example: graphpipe rerun graph out=again")
+    command, source = api.saved_run(request.arguments[0])
+    return replace(request, command=command, source=source, arguments=[])
+
+
+def _run(request: Request) -> int:
+    if request.flags.multirun:
+        return _sweep(request)
+    command, settings, source = request.command, request.settings, request.source
+    try:
+        if request.flags.dry_run:
+            print(preview_text(api.dry_run(*settings, command=command, config=source)))
+            return 0
+        record = api.run(command, *settings, config=source, arguments=request.arguments)
+    except api.ConfigIsSweep:
+        return _sweep(request)
+    _print_printouts(record)
+    # A command that writes no files may be printing a drawing or a table, so it has stdout to itself.
+    if record.out:
+        print(summary_text(record))
+    if record.changed_inputs:
+        print(changes_text(record), file=sys.stdout if record.out else sys.stderr)
+    if record.used_sample:
+        print(SAMPLE_NOTICE, file=sys.stdout if record.out else sys.stderr)
+    return int(record.failed)
+
+
+def _sweep(request: Request) -> int:
+    from graphpipe.sweeps.table import CSV_NAME, PAGE_NAME, table_text
+
+    result = api.sweep(
+        *request.settings,
+        command=request.command,
+        config=request.source,
+        arguments=request.arguments,
+        dry_run=request.flags.dry_run,
+    )
+    for job in result.jobs:
+        if job.preview or (job.record and job.record.printouts and not job.record.out):
+            print(f"job {job.number}:", *(f"{key}={value}" for key, value in job.swept.items()))
+            _print_printouts(job.record) if job.record else print(preview_text(job.preview))
+    if result.out:
+        print(table_text(result.jobs))
+        print(f"out: {short_path(result.out)} ({CSV_NAME}, {PAGE_NAME} and a folder for each job)")
+    if any(job.record and job.record.used_sample for job in result.jobs):
+        print(SAMPLE_NOTICE)
+    if result.failed:
+        failed = sum(job.failed for job in result.jobs)
+        print(f"graphpipe: {failed} of {len(result.jobs)} jobs failed.", file=sys.stderr)
+    return int(result.failed)
+
+
+def _print_printouts(record: RunRecord) -> None:
+    for printout in record.printouts:
+        print(printout.text.rstrip("\n"))

@@ -1,0 +1,69 @@
+"""Hydra's config loader, set up for graphpipe. Sweeps send it to their workers."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import ConfigRepository
+from hydra._internal.utils import create_config_search_path
+from hydra.errors import ConfigCompositionException
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from .schema import known_keys
+
+SHIPPED_CONFIGS = Path(str(files("graphpipe.configs")))
+
+
+class Loader(ConfigLoaderImpl):
+    def __init__(self, user_folder: Path | None) -> None:
+        # The first that has a file wins: a user's over a shipped one, and ours over Hydra's.
+        search_path = create_config_search_path(None)
+        search_path.prepend("main", f"file://{SHIPPED_CONFIGS}")
+        if user_folder:
+            search_path.prepend("command-line", f"file://{user_folder}")
+        self.config_search_path = search_path
+        self.repository = _Repository(search_path)
+
+    def load_configuration(
+        self,
+        config_name: str | None,
+        overrides: list[str],
+        run_mode: RunMode,
+        from_shell: bool = True,
+        validate_sweep_overrides: bool = True,
+    ) -> DictConfig:
+        flags = (run_mode, from_shell, validate_sweep_overrides)
+        try:
+            config = super().load_configuration(config_name, overrides, *flags)
+        except ConfigCompositionException as error:
+            if replacing := _replacing_choice(overrides, error):
+                return self.load_configuration(config_name, replacing, *flags)
+            raise
+        # Relative paths, and so the cache, are the same for all jobs; and a result has its own config.yaml.
+        config.hydra.job.chdir = False
+        config.hydra.output_subdir = None
+        config.hydra.job.name = "graphpipe"
+        return config
+
+
+def _replacing_choice(overrides: list[str], error: ConfigCompositionException) -> list[str] | None:
+    """Where a config has chosen a preset already, `+lang=char` is to replace that choice."""
+    clash = re.match(r"Multiple values for ([^\s.]+)\.|(\S+) appears more than once", str(error))
+    added = [
+        index
+        for index, word in enumerate(overrides)
+        if clash and word.startswith(f"+{clash[1] or clash[2]}=")
+    ]
+    return (
+        [word[1:] if index == added[-1] else word for index, word in enumerate(overrides)] if added else None
+    )
+
+
+class _Repository(ConfigRepository):
+    def group_exists(self, config_path: str) -> bool:
+        """A folder named `out` beside the user's config must not turn that key into a group."""
+        if config_path in known_keys():
+            return (SHIPPED_CONFIGS / config_path).is_dir()
+        return super().group_exists(config_path)

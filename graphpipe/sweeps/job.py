@@ -1,0 +1,76 @@
+"""One job of a sweep. It may run in another process or on another machine."""
+
+import logging
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+
+from graphpipe.config.compose import settings_of
+from graphpipe.config.schema import validate_config
+from graphpipe.engine.execute import execute, preview_command
+from graphpipe.engine.preview import StepPreview
+from graphpipe.engine.record import RunRecord
+from graphpipe.errors import GraphpipeError
+from graphpipe.parallel import available_cores
+
+log = logging.getLogger("graphpipe")
+
+
+@dataclass
+class JobResult:
+    number: int
+    swept: dict[str, str] = field(default_factory=dict)  # its values of the keys in which the jobs differ
+    seconds: float = 0.0
+    record: RunRecord | None = None
+    preview: list[StepPreview] = field(default_factory=list)  # in a dry run, instead of the record
+    error: str = ""
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.error or (self.record and self.record.failed))
+
+
+@dataclass(frozen=True)
+class Job:
+    """Hydra's task function. It returns a failure, because Hydra would drop all results after a raise."""
+
+    command: str
+    arguments: tuple[str, ...]
+    jobs_at_once: int  # on one machine
+    dry_run: bool
+
+    def __call__(self, config: DictConfig) -> JobResult:
+        hydra = HydraConfig.get()
+        result = JobResult(hydra.job.num)
+        folder = Path(hydra.runtime.output_dir)
+        start = time.perf_counter()
+        try:
+            self._run(config, folder, str(hydra.sweep.subdir), result)
+        except GraphpipeError as error:
+            result.error = str(error)
+            log.error("job %s failed: %s", result.number, error)
+        except Exception as error:
+            result.error = repr(error)
+            log.exception("job %s failed:", result.number)
+        else:
+            log.info("job %s is done", result.number)
+        finally:
+            with suppress(OSError):
+                folder.rmdir()  # Hydra made it, and it is empty unless it is the job's `out`
+        result.seconds = time.perf_counter() - start
+        return result
+
+    def _run(self, config: DictConfig, folder: Path, subfolder: str, result: JobResult) -> None:
+        settings = settings_of(config) | ({"arguments": self.arguments} if self.arguments else {})
+        if settings.get("out"):
+            settings["out"] = Path(str(settings["out"]), subfolder)
+        if self.jobs_at_once > 1 and not settings.get("threads"):
+            settings["threads"] = max(1, available_cores() // self.jobs_at_once)
+        if self.dry_run:
+            result.preview = preview_command(validate_config(settings), self.command)
+        else:
+            result.record = execute(settings, self.command, folder)
