@@ -91,8 +91,9 @@ def _shown(override: Override) -> str:
 
 def _sweep_folder(config: DictConfig, swept: list[Override]) -> Path:
     """`out`, if that is the same for all jobs."""
-    varies = OmegaConf.is_interpolation(config, "out") or any(o.key_or_group == "out" for o in swept)
-    return absolute_path((not varies and config.get("out")) or config.hydra.sweep.dir)
+    is_given = "out" in config.keys() and all(override.key_or_group != "out" for override in swept)  # noqa: SIM118
+    is_fixed = is_given and not OmegaConf.is_interpolation(config, "out") and config.out
+    return absolute_path(config.out if is_fixed else config.hydra.sweep.dir)
 
 
 def _jobs_at_once(launcher: DictConfig, count: int) -> int:
