@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from graphpipe.kernels.jit import subkernel
+from graphpipe.types.arrays import Ints, Records
 
 # Costs that agree to one such step count as equal.
 COST_STEPS = 2.0**16
@@ -29,3 +30,16 @@ def cost_key(cost: Any) -> Any:
     """`cost` is float64."""
     steps = np.rint(np.maximum(np.minimum(cost, HIGHEST_COST), -HIGHEST_COST) * COST_STEPS)
     return np.uint64(np.int64(steps))
+
+
+def arc_keys(arcs: Records) -> Ints:
+    """Of each arc's labels and cost."""
+    labels = mixed(arcs["ilabel"].astype(np.uint64), arcs["olabel"].astype(np.uint64))
+    return mixed(labels, cost_key(arcs["cost"].astype(float)))
+
+
+def state_keys(own: Ints, offsets: Ints, of_arcs: Ints, of_targets: Ints) -> Ints:
+    """Of each state's own key and its arcs, in whatever order they are."""
+    running_sums = np.zeros(len(of_arcs) + 1, np.uint64)
+    np.cumsum(mixed(of_arcs, of_targets.astype(np.uint64, copy=False)), out=running_sums[1:])
+    return mixed(own, np.diff(running_sums[offsets]))

@@ -5,7 +5,7 @@ import numpy as np
 from graphpipe.types.arrays import Ints, gather_rows
 from graphpipe.types.fst import Fst
 
-from .hashing import cost_key, mixed
+from .hashing import arc_keys, cost_key, state_keys
 
 # A round looks one word further ahead. A grammar that needs more rounds is left as it is.
 _MAX_ROUNDS = 200
@@ -13,14 +13,10 @@ _MAX_ROUNDS = 200
 
 def minimized(fst: Fst) -> Fst:
     """Costs are not moved, so push them first."""
-    arcs, targets = fst.arcs, fst.arcs["target"].astype(np.intp)
-    labels = mixed(arcs["ilabel"].astype(np.uint64), arcs["olabel"].astype(np.uint64))
-    arc_keys = mixed(labels, cost_key(arcs["cost"].astype(float)))
+    keys, targets = arc_keys(fst.arcs), fst.arcs["target"].astype(np.intp)
     futures, count = cost_key(fst.finals.astype(float)), 0
-    running_sums = np.zeros(fst.num_arcs + 1, np.uint64)
     for _ in range(_MAX_ROUNDS):
-        np.cumsum(mixed(arc_keys, futures[targets]), out=running_sums[1:])
-        futures = mixed(futures, np.diff(running_sums[fst.offsets]))
+        futures = state_keys(futures, fst.offsets, keys, futures[targets])
         before, count = count, np.count_nonzero(np.diff(np.sort(futures))) + 1
         if count == before:
             return _merged(fst, futures)

@@ -22,6 +22,10 @@ def sizes_of_one_copy(slots: dict[int, Slot], vocabulary: Vocabulary) -> dict[in
     return sizes
 
 
+def describe_copies(count: int) -> str:
+    return f"{count:,} {'copy' if count == 1 else 'copies'}"
+
+
 def check_size(names: Sequence[str], sizes: dict[int, int], returns: dict[int, Ints], limit: int) -> None:
     totals = {index: len(states) * sizes[index] for index, states in returns.items()}
     if sum(totals.values()) <= limit:
@@ -31,6 +35,6 @@ def check_size(names: Sequence[str], sizes: dict[int, int], returns: dict[int, I
     sharing = f"Set slots.{name}.share=true for one copy, which forgets the words before the slot."
     raise LimitError(
         f"The slots would add {sum(totals.values()):,} token arcs (limit {limit:,}). "
-        f"{name} has {sizes[largest]:,}, in {copies:,} {'copies' if copies > 1 else 'copy'}.",
+        f"{name} has {sizes[largest]:,}, in {describe_copies(copies)}.",
         f"{sharing} Or raise max_slot_arcs." if copies > 1 else "Shorten its lists, or raise max_slot_arcs.",
     )

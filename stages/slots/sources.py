@@ -61,7 +61,7 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool]) 
             )
     match format:
         case "phrases":
-            phrases = read_phrases(path, options.counts, f"{key}.counts")
+            phrases = read_slot_phrases(name, options)
             return Source(name, options, format, _phrase_graph(path, phrases), phrases)
         case "jsgf":
             graph = read_jsgf(path, options.rule, f"{key}.rule", is_tag)
@@ -70,6 +70,10 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool]) 
         case "openfst":
             graph = _openfst_graph(options, key)
     return Source(name, options, format, graph)
+
+
+def read_slot_phrases(name: str, options: SlotOptions) -> PhraseList:
+    return read_phrases(options.file, options.counts, f"slots.{name}.counts")
 
 
 def _phrase_graph(path: Path, phrases: PhraseList) -> WordGraph:

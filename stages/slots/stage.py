@@ -22,8 +22,8 @@ from .options import MarkSlots, Slots
 from .prepare import Slot, prepare_slots, skip_costs, slots_used
 from .probabilities import stochasticity
 from .replace import Stamp, replaced, return_states, stamp_of
-from .share import with_one_return
-from .size import check_size, sizes_of_one_copy
+from .returns import with_one_return, with_twins_merged
+from .size import check_size, describe_copies, sizes_of_one_copy
 from .sources import format_of, read_source
 from .tags import EVIDENT_TAG, marks_of, number_tags, slots_called, tags_of
 from .vocabulary import Spelled, Vocabulary, spell_sources
@@ -96,7 +96,7 @@ class FillSlots(Stage):
             if options[index][1].share:
                 G = with_one_return(G, calls == index, options[index][0])
         try:
-            return with_skips(G, skip_costs(calls, slots))
+            return with_skips(with_twins_merged(G, calls), skip_costs(calls, slots))
         except GraphpipeError as error:
             names = [options[index][0] for index, slot in slots.items() if slot.empty_cost < np.inf]
             raise type(error)(
@@ -151,7 +151,7 @@ def _count_copies(slots: dict[int, Slot], vocabulary: Vocabulary, returns: dict[
 
 def _note_slot(grammar: Spelled, slot: Slot, copies: int) -> None:
     source, dropped = grammar.source, [entry for entry, _ in grammar.dropped]
-    text = f"{source.name} ({source.format}): {slot.fst.describe()}, {copies:,} {'copies' if copies > 1 else 'copy'}"
+    text = f"{source.name} ({source.format}): {slot.fst.describe()}, {describe_copies(copies)}"
     if dropped:
         text += f"; {len(dropped):,} dropped for want of a spelling ({DROPPED_FILE}): {examples(dropped)}"
     note(

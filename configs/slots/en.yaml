@@ -1,0 +1,2 @@
+# Dates, times, money and years in English.
+defaults: [en_date, en_time, en_money, en_year]

@@ -1,0 +1,2 @@
+# Amounts of money in Chinese, for the tag <MONEY_SLOT>.
+MONEY: {file: "shipped:zh/money.gram"}

@@ -1,0 +1,2 @@
+# Times of day in Chinese, for the tag <TIME_SLOT>.
+TIME: {file: "shipped:zh/time.gram"}
