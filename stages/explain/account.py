@@ -1,0 +1,165 @@
+"""Splits the cost of a path through G among its words, and names each part."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphpipe.types.fst import EPSILON
+from graphpipe.types.ngrams import ROOT
+from graphpipe.types.symbols import SENTENCE_END
+
+from ..open_vocabulary.pieces import CONTINUES, OPENS
+from ..open_vocabulary.stage import UNKNOWN_WORDS
+from ..slots.tags import tags_of
+from .built import BuiltGrammar
+from .lattice import Lattice, Path
+
+# What is left of a cost after its known parts are taken off, if it is only float32's rounding.
+_ROUNDING = 1e-5
+
+Part = tuple[str, float]
+
+
+@dataclass
+class WordAccount:
+    spoken: str = ""
+    written: str = ""
+    tokens: list[str] = field(default_factory=list)
+    parts: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def cost(self) -> float:
+        return sum(self.parts.values())
+
+    def add(self, parts: Iterable[Part]) -> None:
+        for name, cost in parts:
+            self.parts[name] = self.parts.get(name, 0.0) + cost
+
+
+def account_for(built: BuiltGrammar, lattice: Lattice, path: Path) -> list[WordAccount]:
+    """One account for each word and one for the sentence's end. Their costs add up to the path's."""
+    book, source = _Book(built), 0
+    for arc in lattice.fst.arcs.take(path.arcs):
+        arc.cost -= built.spelling_costs[arc.ilabel]
+        arc.target = lattice.states[arc.target]
+        book.take_arc(source, arc)
+        source = int(arc.target)
+    book.finish(source)
+    return book.words
+
+
+class _Book:
+    def __init__(self, built: BuiltGrammar) -> None:
+        self.built = built
+        self.words: list[WordAccount] = []
+        self._open = WordAccount()
+        # Back-offs that G charged with the last word. An ARPA file charges them to the next, and so do we.
+        self._prepaid: list[Part] = []
+        self._has_left_lm = False
+
+    def take_arc(self, source: int, arc: Any) -> None:
+        built = self.built
+        if built.region(source) == "pause":
+            self._take_pause(int(arc.ilabel), float(arc.cost))
+            return
+        self._open.add(self._prepaid)
+        self._prepaid = []
+        self._open.add(self._parts_of(source, arc))
+        is_back = built.region(built.after_pauses(int(arc.target))) == "lm"
+        if arc.ilabel != EPSILON or arc.olabel != EPSILON:
+            self._close_word(int(arc.ilabel), int(arc.olabel))
+            self._has_left_lm = not is_back
+        elif is_back and self._has_left_lm:
+            # The way out of a slot or of a spelling belongs to its last word.
+            self.words[-1].add(self._open.parts.items())
+            self._open, self._has_left_lm = WordAccount(), False
+
+    def finish(self, state: int) -> None:
+        self._open.spoken = self._open.written = SENTENCE_END
+        source = self._ngram_name(state, [SENTENCE_END]) or "the sentence's end"
+        self._open.add([*self._prepaid, (source, float(self.built.G.finals[state]))])
+        self.words.append(self._open)
+
+    def _take_pause(self, label: int, cost: float) -> None:
+        word = self.words[-1] if self.words else self._open
+        word.tokens += self.built.tokens_of(label) if label else []
+        if cost:
+            word.add([("optional silence, taken" if label else "optional silence, left out", cost)])
+
+    def _close_word(self, ilabel: int, olabel: int) -> None:
+        built, word = self.built, self._open
+        spoken, written = (built.names[label] if label else "" for label in (ilabel, olabel))
+        if cost := float(built.spelling_costs[ilabel]):
+            word.add([("pronunciation", cost)])
+        is_piece = bool(built.spelling_states) and written.startswith((OPENS, CONTINUES))
+        if is_piece and written.startswith(CONTINUES):
+            self.words[-1].add(word.parts.items())
+        else:
+            self.words.append(word)
+        if is_piece:
+            spoken = written = written.removeprefix(OPENS if written.startswith(OPENS) else CONTINUES)
+        self.words[-1].spoken += spoken
+        self.words[-1].written += written
+        self.words[-1].tokens += built.tokens_of(ilabel) if ilabel else []
+        self._open = WordAccount()
+
+    def _parts_of(self, source: int, arc: Any) -> list[Part]:
+        built, target = self.built, self.built.after_pauses(int(arc.target))
+        cost = built.unboosted_cost(source, arc)
+        if cost is None:
+            return [("hotword that the LM lacks here, with its boost", float(arc.cost))]
+        changes = [("hotword", float(arc.cost) - cost)] if abs(arc.cost - cost) > _ROUNDING else []
+        regions = built.region(source), built.region(target)
+        if regions == ("lm", "spelling"):
+            entry = self._ngram_name(source, UNKNOWN_WORDS) if arc.ilabel == EPSILON else None
+            return [(f"unknown word, by {entry}" if entry else "unknown word", cost)]
+        if arc.ilabel != EPSILON and built.word_bonus and regions[0] in ("lm", "slot"):
+            changes.insert(0, ("word bonus", -built.word_bonus))
+            cost += built.word_bonus
+        if regions == ("lm", "slot") and built.slots:
+            slot = built.slots_at(target)[0]
+            entry = self._ngram_name(source, tags_of(built.slots.names[slot]))
+            return [
+                (f"into slot {built.slots.names[slot]}" + (f", by {entry}" if entry else ""), cost),
+                *changes,
+            ]
+        if regions[0] == "lm" and built.ngrams:
+            return [*self._ngram_parts(source, int(arc.ilabel), cost), *changes]
+        is_backoff = regions == ("lm", "lm") and arc.ilabel == arc.olabel == EPSILON
+        return [("LM's epsilon arc" if is_backoff else built.region_name(source), cost), *changes]
+
+    def _ngram_parts(self, source: int, label: int, cost: float) -> list[Part]:
+        ngrams = self.built.ngrams
+        assert ngrams
+        history = ngrams.history_of(self.built.origin(source))
+        if label == EPSILON and history != ROOT:
+            return self._backoffs([history, *ngrams.skipped_below(history)])
+        ngram = ngrams.find(history, self.built.names[label])
+        if ngram is None:
+            return [("LM", cost)]
+        self._prepaid = self._backoffs(ngrams.skipped_after(ngram))
+        return [(_name_of(ngrams.words_of(ngram)), cost - sum(paid for _, paid in self._prepaid))]
+
+    def _backoffs(self, histories: Iterable[int]) -> list[Part]:
+        ngrams = self.built.ngrams
+        assert ngrams
+        return [
+            (
+                f"back-off from [{' '.join(ngrams.words_of(node))}]",
+                self.built.scale * ngrams.backoff_cost(node),
+            )
+            for node in histories
+        ]
+
+    def _ngram_name(self, state: int, words: Iterable[str]) -> str | None:
+        """The n-gram of the state's history and the first of the words that has one."""
+        ngrams = self.built.ngrams
+        if ngrams and self.built.region(state) == "lm":
+            history = ngrams.history_of(self.built.origin(state))
+            for ngram in filter(None, (ngrams.find(history, word) for word in words)):
+                return _name_of(ngrams.words_of(ngram))
+        return None
+
+
+def _name_of(words: list[str]) -> str:
+    return f"{len(words)}-gram [{' '.join(words)}]"

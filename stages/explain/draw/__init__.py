@@ -1,0 +1,1 @@
+"""Drawings of the pipeline and of graphs, as DOT or SVG."""

@@ -1,0 +1,71 @@
+"""The n-grams behind the states and arcs of a G that was made from them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphpipe.types.arrays import Ints
+from graphpipe.types.artifact import artifact
+from graphpipe.types.ngrams import ROOT, NgramModel
+from graphpipe.types.symbols import Symbols
+
+from ..grammar.from_ngrams import plan_histories
+
+
+@artifact
+@dataclass(frozen=True)
+class StateHistories:
+    """What explaining needs of `Histories`."""
+
+    nodes: Ints  # by state: its history
+    links: Ints  # by node: its longest proper suffix
+    landing: Ints  # by node below the top order: the state that stands for it
+
+    @staticmethod
+    def of(model: NgramModel, words: Symbols) -> "StateHistories":
+        histories = plan_histories(model, words)
+        return StateHistories(histories.nodes, histories.links, histories.landing)
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    model: NgramModel
+    histories: StateHistories
+
+    def history_of(self, state: int) -> int:
+        return int(self.histories.nodes[state])
+
+    def words_of(self, node: int) -> list[str]:
+        words = []
+        while node != ROOT:
+            words.append(self.model.words.names[self.model.trie.word[node]])
+            node = int(np.searchsorted(self.model.trie.first_child, np.int32(node), "right")) - 1
+        return words[::-1]
+
+    def find(self, history: int, word: str) -> int | None:
+        """The n-gram that is the history and then the word."""
+        trie = self.model.trie
+        if word not in self.model.words or history >= len(trie.backoff):
+            return None
+        first, end = trie.first_child[history : history + 2]
+        found = first + np.flatnonzero(trie.word[first:end] == self.model.words.ids[word])
+        return int(found[0]) if len(found) else None
+
+    def backoff_cost(self, history: int) -> float:
+        backoffs = self.model.trie.backoff
+        return float(backoffs[history]) if history < len(backoffs) else 0.0
+
+    def skipped_after(self, ngram: int) -> Iterator[int]:
+        """The histories without a state that follow an n-gram. Its arc pays their back-offs in advance."""
+        is_history = ngram < len(self.histories.landing)
+        return self._skipped_from(ngram if is_history else self.histories.links[ngram])
+
+    def skipped_below(self, history: int) -> Iterator[int]:
+        """Likewise for the arc that backs off from a history."""
+        return self._skipped_from(self.histories.links[history])
+
+    def _skipped_from(self, node: int) -> Iterator[int]:
+        while self.history_of(self.histories.landing[node]) != node:
+            yield int(node)
+            node = self.histories.links[node]
