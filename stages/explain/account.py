@@ -6,16 +6,17 @@ from typing import Any
 
 from graphpipe.types.fst import EPSILON
 from graphpipe.types.ngrams import ROOT
-from graphpipe.types.symbols import SENTENCE_END
+from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START
 
 from ..open_vocabulary.pieces import CONTINUES, OPENS
 from ..open_vocabulary.stage import UNKNOWN_WORDS
 from ..slots.tags import tags_of
 from .built import BuiltGrammar
+from .histories import Ngrams
 from .lattice import Lattice, Path
 
 # What is left of a cost after its known parts are taken off, if it is only float32's rounding.
-_ROUNDING = 1e-5
+_ROUNDING = 1e-4
 
 Part = tuple[str, float]
 
@@ -56,6 +57,8 @@ class _Book:
         # Back-offs that G charged with the last word. An ARPA file charges them to the next, and so do we.
         self._prepaid: list[Part] = []
         self._has_left_lm = False
+        # N-grams are named from the words so far: after a slot, G may be in a twin of the true history.
+        self._context = [SENTENCE_START]
 
     def take_arc(self, source: int, arc: Any) -> None:
         built = self.built
@@ -76,7 +79,7 @@ class _Book:
 
     def finish(self, state: int) -> None:
         self._open.spoken = self._open.written = SENTENCE_END
-        source = self._ngram_name(state, [SENTENCE_END]) or "the sentence's end"
+        source = self._take_ngram(state, [SENTENCE_END]) or "the sentence's end"
         self._open.add([*self._prepaid, (source, float(self.built.G.finals[state]))])
         self.words.append(self._open)
 
@@ -109,57 +112,64 @@ class _Book:
         if cost is None:
             return [("hotword that the LM lacks here, with its boost", float(arc.cost))]
         changes = [("hotword", float(arc.cost) - cost)] if abs(arc.cost - cost) > _ROUNDING else []
-        regions = built.region(source), built.region(target)
-        if regions == ("lm", "spelling"):
-            entry = self._ngram_name(source, UNKNOWN_WORDS) if arc.ilabel == EPSILON else None
+        region, next_region = built.region(source), built.region(target)
+        if next_region == "spelling" != region:
+            entry = self._take_ngram(source, UNKNOWN_WORDS)
             return [(f"unknown word, by {entry}" if entry else "unknown word", cost)]
-        if arc.ilabel != EPSILON and built.word_bonus and regions[0] in ("lm", "slot"):
+        if arc.ilabel != EPSILON and built.word_bonus and region != "spelling":
             changes.insert(0, ("word bonus", -built.word_bonus))
             cost += built.word_bonus
-        if regions == ("lm", "slot") and built.slots:
-            slot = built.slots_at(target)[0]
-            entry = self._ngram_name(source, tags_of(built.slots.names[slot]))
-            return [
-                (f"into slot {built.slots.names[slot]}" + (f", by {entry}" if entry else ""), cost),
-                *changes,
-            ]
-        if regions[0] == "lm" and built.ngrams:
-            return [*self._ngram_parts(source, int(arc.ilabel), cost), *changes]
-        is_backoff = regions == ("lm", "lm") and arc.ilabel == arc.olabel == EPSILON
-        return [("LM's epsilon arc" if is_backoff else built.region_name(source), cost), *changes]
+        if region != "lm":
+            parts = [(built.region_name(source), cost)]
+        elif next_region == "slot":
+            parts = [(self._slot_entry(source, target), cost)]
+        elif built.ngrams:
+            parts = self._ngram_parts(built.ngrams, source, arc, cost)
+        else:
+            parts = [("LM's epsilon arc" if arc.ilabel == arc.olabel == EPSILON else "LM", cost)]
+        return parts + changes
 
-    def _ngram_parts(self, source: int, label: int, cost: float) -> list[Part]:
-        ngrams = self.built.ngrams
-        assert ngrams
-        history = ngrams.history_of(self.built.origin(source))
-        if label == EPSILON and history != ROOT:
-            return self._backoffs([history, *ngrams.skipped_below(history)])
-        ngram = ngrams.find(history, self.built.names[label])
-        if ngram is None:
-            return [("LM", cost)]
-        self._prepaid = self._backoffs(ngrams.skipped_after(ngram))
-        return [(_name_of(ngrams.words_of(ngram)), cost - sum(paid for _, paid in self._prepaid))]
+    def _slot_entry(self, source: int, target: int) -> str:
+        assert self.built.slots
+        name = self.built.slots.names[self.built.slots_at(target)[0]]
+        entry = self._take_ngram(source, tags_of(name))
+        return f"into slot {name}, by {entry}" if entry else f"into slot {name}"
 
-    def _backoffs(self, histories: Iterable[int]) -> list[Part]:
-        ngrams = self.built.ngrams
-        assert ngrams
+    def _ngram_parts(self, ngrams: Ngrams, source: int, arc: Any, cost: float) -> list[Part]:
+        history, word = ngrams.history_of(self.built.origin(source)), self.built.names[arc.ilabel]
+        if arc.ilabel == EPSILON:
+            backoffs = self._backoffs(ngrams, [history, *ngrams.skipped_below(history)])
+            is_backoff = history != ROOT and abs(cost - sum(paid for _, paid in backoffs)) < _ROUNDING
+            return backoffs if is_backoff else [self._empty_slot(source, cost)]
+        name, ngram = self._take_ngram(source, [word]), ngrams.find(history, word)
+        assert name and ngram
+        self._prepaid = self._backoffs(ngrams, ngrams.skipped_after(ngram))
+        return [(name, cost - sum(paid for _, paid in self._prepaid))]
+
+    def _empty_slot(self, source: int, cost: float) -> Part:
+        """The one other epsilon between states of an n-gram LM passes a tag whose slot may be empty."""
+        return f"empty slot, by {self._take_ngram(source, self.built.tags)}", cost
+
+    def _backoffs(self, ngrams: Ngrams, histories: Iterable[int]) -> list[Part]:
         return [
             (
-                f"back-off from [{' '.join(ngrams.words_of(node))}]",
+                f"back-off from {self._last(len(ngrams.words_of(node)))}",
                 self.built.scale * ngrams.backoff_cost(node),
             )
             for node in histories
         ]
 
-    def _ngram_name(self, state: int, words: Iterable[str]) -> str | None:
-        """The n-gram of the state's history and the first of the words that has one."""
+    def _take_ngram(self, state: int, words: Iterable[str]) -> str | None:
+        """Go on with the first of the words that has an n-gram at this state, and name that n-gram."""
         ngrams = self.built.ngrams
         if ngrams and self.built.region(state) == "lm":
             history = ngrams.history_of(self.built.origin(state))
-            for ngram in filter(None, (ngrams.find(history, word) for word in words)):
-                return _name_of(ngrams.words_of(ngram))
+            for word in words:
+                if ngram := ngrams.find(history, word):
+                    self._context.append(word)
+                    order = len(ngrams.words_of(ngram))
+                    return f"{order}-gram {self._last(order)}"
         return None
 
-
-def _name_of(words: list[str]) -> str:
-    return f"{len(words)}-gram [{' '.join(words)}]"
+    def _last(self, count: int) -> str:
+        return f"[{' '.join(self._context[-count:])}]"

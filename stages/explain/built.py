@@ -16,6 +16,7 @@ from graphpipe.types.tokens import Tokens
 from ..grammar.weights import LmScale, WordBonus
 from ..lexicon.speller import Speller
 from ..slots.layout import OUTSIDE, SlotLayout
+from ..slots.tags import tags_of
 from .histories import Ngrams, StateHistories
 from .lattice import Walker
 from .sentence import Matcher
@@ -54,6 +55,10 @@ class BuiltGrammar:
     @property
     def marks(self) -> tuple[str, ...]:
         return self.slots.marks if self.slots else ()
+
+    @property
+    def tags(self) -> list[str]:
+        return [tag for name in self.slots.names for tag in tags_of(name)] if self.slots else []
 
     @cached_property
     def spelling_costs(self) -> Floats:
@@ -112,7 +117,10 @@ class BuiltGrammar:
     def history_words(self, state: int) -> list[str] | None:
         """The n-gram history that a state stands for, if it stands for one."""
         if self.ngrams and self.region(state) == "lm":
-            return self.ngrams.words_of(self.ngrams.history_of(self.origin(state)))
+            words = self.ngrams.words_of(self.ngrams.history_of(self.origin(state)))
+            # Histories that differ only before a tag may share a state.
+            first = max((place for place, word in enumerate(words) if word in self.tags), default=0)
+            return ["…"] * (first > 0) + words[first:]
         return None
 
     def unboosted_cost(self, source: int, arc: Any) -> float | None:

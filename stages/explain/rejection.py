@@ -10,7 +10,6 @@ from graphpipe.notes import EXAMPLES_SHOWN, examples
 from graphpipe.types.arrays import gather_rows
 from graphpipe.types.fst import EPSILON
 
-from ..slots.tags import tags_of
 from .built import BuiltGrammar
 from .lattice import DeadEnd
 from .sentence import Matcher, Sentence
@@ -44,7 +43,7 @@ def _can_be_written(built: BuiltGrammar, label: int) -> bool:
 
 
 def _why_unknown(built: BuiltGrammar, word: str) -> str:
-    if built.slots and any(word in tags_of(name) for name in built.slots.names):
+    if word in built.tags:
         return "is the tag of a slot. Write one of the slot's phrases in its place."
     can_be_spelled = len(built.speller.spell([word]).word) > 0
     if Matcher(built.lm.words, any_case=True).labels(word) and not can_be_spelled:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from graphpipe.formats.columns import aligned
+from graphpipe.columns import aligned
 
 from ..lexicon.between_words import SEPARATOR_WORD, SILENCE_WORD
 from .account import WordAccount, account_for
@@ -46,7 +46,7 @@ def accounts_table(built: BuiltGrammar, lattice: Lattice) -> str:
             lead = ["", "", ""]
     scaled = f"with lm.scale={built.scale:g}" if built.scale != 1 else ""
     rows.append(["total", "", f"{path.cost:z.4f}", "", scaled])
-    return aligned(rows, right={2, 3})
+    return aligned(rows, right=("cost", "part"))
 
 
 def _name_of(word: WordAccount) -> str:

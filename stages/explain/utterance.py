@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from graphpipe.formats.columns import aligned
+from graphpipe.columns import aligned
 from graphpipe.formats.openfst import write_vector_fst
 from graphpipe.types.arrays import Floats
 from graphpipe.types.fst import Fst
@@ -31,6 +31,7 @@ Blame = Literal["vocabulary", "LM", "beam", "acoustic model"]
 # Costs that differ by less are equal but for rounding.
 _TIE = 1e-3
 _ALL_STATES = 2**31 - 1
+_COSTS = ("acoustic", "graph", "total")
 _WIDEN = "Raise eval.beam or eval.max_active."
 
 
@@ -69,11 +70,11 @@ class Judge:
         else:
             blame, reason = _compare(forced, winner, self._missed_unknown_words(said, heard))
         rows = [
-            [utterance, "acoustic", "graph", "total", "words"],
+            [utterance, *_COSTS, "words"],
             ["reference", *_costs(forced), " ".join(said)],
             ["winner", *_costs(winner), " ".join(heard) + " (unfinished)" * (not winner.reached_final)],
         ]
-        text = f"{aligned(rows, right={1, 2, 3})}\n" + (f"Blame: {blame}. {reason}" if blame else reason)
+        text = f"{aligned(rows, right=_COSTS)}\n" + (f"Blame: {blame}. {reason}" if blame else reason)
         if in_detail:
             text += self._word_table("reference", found)
             if blame:

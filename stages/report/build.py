@@ -10,8 +10,7 @@ from graphpipe.html.charts import bar
 from graphpipe.html.markup import Html, tag
 from graphpipe.html.page import folded, remark, section, table
 from graphpipe.notes import Note
-
-from .units import short_count, short_seconds, short_size
+from graphpipe.units import short_count, short_seconds, short_size
 
 # Notes on these topics are shown by other sections.
 _SHOWN_ELSEWHERE = frozenset({"G", "LG", "graph", "slots", "tune", "wer", "oov"})

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from graphpipe.engine.record import RunRecord, StageRecord
 from graphpipe.html.page import page, side_by_side, tiles
+from graphpipe.units import short_count, short_seconds, short_size
 
 from .build import inputs_section, settings_section, slots_section, stages_section
 from .errors import errors_section
 from .tuning import tuning_section
-from .units import short_count, short_seconds, short_size
 
 if TYPE_CHECKING:
     from ..evaluate.scoring import Evaluation
