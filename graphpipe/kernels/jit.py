@@ -68,9 +68,14 @@ class _Kernel(_Subkernel):
 
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self.folder)
         try:
-            return self._jit(cache=True)
+            dispatcher = self._jit(cache=True)
         finally:
             numba.config.CACHE_DIR = users_folder
+        if not numba.config.DISABLE_JIT:
+            # Numba imports its whole compiler before it looks in its cache. Code that is there needs none of
+            # that, and compiling imports it anyway.
+            dispatcher._cache.load_overload = dispatcher._cache._load_overload
+        return dispatcher
 
     def __call__(self, *arguments: Any) -> Any:
         if not self.loaded:

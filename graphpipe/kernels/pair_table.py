@@ -7,6 +7,7 @@ import numpy as np
 from graphpipe.types.arrays import Ints
 
 from .jit import kernel, subkernel
+from .prefetch import AHEAD, prefetch
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -43,8 +44,13 @@ def first_slot(slots: Ints, key: np.uint64) -> int:
 
 
 @subkernel
+def home_slot(table: PairTable, first: int, second: int) -> int:
+    return first_slot(table.slots, np.uint64(first) * _GOLDEN_RATIO + np.uint64(second))
+
+
+@subkernel
 def _slot_of(table: PairTable, first: int, second: int) -> int:
-    slot = first_slot(table.slots, np.uint64(first) * _GOLDEN_RATIO + np.uint64(second))
+    slot = home_slot(table, first, second)
     while table.slots[slot]:
         number = table.slots[slot] - 1
         if table.pairs[number, 0] == first and table.pairs[number, 1] == second:
@@ -74,4 +80,6 @@ def number_pair(table: PairTable, first: int, second: int) -> int:
 @kernel
 def _add_pairs(table: PairTable, pairs: Ints) -> None:
     for index in range(len(pairs)):
+        if index + AHEAD < len(pairs):
+            prefetch(table.slots, home_slot(table, pairs[index + AHEAD, 0], pairs[index + AHEAD, 1]))
         number_pair(table, pairs[index, 0], pairs[index, 1])

@@ -67,11 +67,11 @@ def skip_blanks(text: Bytes, position: int) -> int:
 
 
 @subkernel
-def same_bytes(first: Bytes, first_begin: int, second: Bytes, second_begin: int, length: int) -> bool:
+def common_length(first: Bytes, first_begin: int, second: Bytes, second_begin: int, limit: int) -> int:
     index = 0
-    while index < length and first[first_begin + index] == second[second_begin + index]:
+    while index < limit and first[first_begin + index] == second[second_begin + index]:
         index += 1
-    return index == length
+    return index
 
 
 @subkernel
@@ -106,7 +106,7 @@ def read_word(table: WordTable, text: Bytes, begin: int, may_add: bool) -> tuple
 def _is_word(table: WordTable, number: int, text: Bytes, begin: int, end: int) -> bool:
     known = table.offsets[number]
     same_length = table.offsets[number + 1] - known - 1 == end - begin
-    return same_length and same_bytes(table.text, known, text, begin, end - begin)
+    return same_length and common_length(table.text, known, text, begin, end - begin) == end - begin
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 
 from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
+from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.kernels.trie import suffix_links
 from graphpipe.notes import note
 from graphpipe.parallel import ordered_map, row_spans
@@ -85,6 +86,7 @@ def _choose_states(trie: NgramTrie, histories: Histories, word_faults: Ints) -> 
     """A history with nothing of its own to say is passed through, straight to where it backs off."""
     num_states = UNIGRAM_STATE + 1
     for node in range(len(trie.backoff)):
+        _prefetch_landing(histories, node)
         has_words = False
         for child in range(trie.first_child[node], trie.first_child[node + 1]):
             fault = word_faults[trie.word[child]]
@@ -116,6 +118,7 @@ def _write_states(first_state: int, trie: NgramTrie, histories: Histories, block
             size = _add_arc(block, size, histories, EPSILON, backoff, histories.links[history])
         if is_below_top:
             for child in range(trie.first_child[history], trie.first_child[history + 1]):
+                _prefetch_landing(histories, child)
                 label = histories.labels[trie.word[child]]
                 if trie.word[child] == histories.sentence_end:
                     block.finals[index] = trie.cost[child]
@@ -123,6 +126,13 @@ def _write_states(first_state: int, trie: NgramTrie, histories: Histories, block
                     after = child if child < len(trie.backoff) else histories.links[child]
                     size = _add_arc(block, size, histories, label, trie.cost[child], after)
         block.offsets[index + 1] = size
+
+
+@subkernel
+def _prefetch_landing(histories: Histories, node: int) -> None:
+    link = histories.links[min(node + AHEAD, len(histories.links) - 1)]
+    prefetch(histories.landing, link)
+    prefetch(histories.landing_cost, link)
 
 
 @subkernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.pair_table import PairTable, number_pair
+from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, Fst
 
@@ -75,6 +76,8 @@ def _collect(lg: Fst, first_arc: int, last: LastTokens, several: PairTable, room
     for index in range(first_arc, len(lg.arcs)):
         if len(several.pairs) - several.size[0] < room:
             return index
+        ahead = lg.arcs[min(index + AHEAD, len(lg.arcs) - 1)]
+        prefetch(last.tokens, ahead.target)
         token, state = lg.arcs[index].ilabel, lg.arcs[index].target
         if token == EPSILON or not _add(last, several, state, token) or not last.carried[token]:
             continue

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
+from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.kernels.search import find_sorted, lower_bound
 from graphpipe.types.arrays import Ints, Records
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst
@@ -212,6 +213,7 @@ def _write_arcs(plan: Expansion, run: Run, recipe: Recipe, arcs: Records, size: 
     first = size
     blank_pending = recipe.on_blank != NOWHERE
     for index in range(recipe.first_arc, recipe.end_arc):
+        prefetch(plan.first_states, plan.lg.arcs[min(index + 2 * AHEAD, len(plan.labels) - 1)].target)
         label = plan.labels[index] + 0
         if blank_pending and label > plan.blank:
             set_arc(arcs, size, plan.blank, EPSILON, 0.0, recipe.on_blank)

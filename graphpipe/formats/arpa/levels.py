@@ -45,7 +45,7 @@ class TrieBuilder:
                 kept = column.items[start:][rows]
                 column.truncate(start)
                 column.append(kept)
-        child_ends = np.empty(start - first_history, np.int32)
+        child_ends = np.zeros(start - first_history, np.int32)
         _find_child_ends(history, first_history, start, child_ends)
         self._first_child.append(child_ends)
         self.order_starts.append(len(self._word))
@@ -81,8 +81,10 @@ def _is_sorted(history: Ints, word: Ints) -> bool:
 
 @kernel
 def _find_child_ends(history: Ints, first_history: int, first_node: int, child_ends: Ints) -> None:
-    row = 0
+    """`child_ends` comes in as zeros."""
+    for node in history:
+        child_ends[node - first_history] += 1
+    end = first_node
     for index in range(len(child_ends)):
-        while row < len(history) and history[row] == first_history + index:
-            row += 1
-        child_ends[index] = first_node + row
+        end += child_ends[index]
+        child_ends[index] = end

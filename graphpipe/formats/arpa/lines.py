@@ -10,10 +10,10 @@ from graphpipe.kernels.numbers import read_number
 from graphpipe.kernels.trie import find_child
 from graphpipe.kernels.word_table import (
     WordTable,
+    common_length,
     is_line_end,
     is_separator,
     read_word,
-    same_bytes,
     skip_blanks,
 )
 from graphpipe.types.arrays import Bytes, Floats, Ints
@@ -52,11 +52,21 @@ class Context(NamedTuple):
     sentence_end: int
 
 
+class LastHistory(NamedTuple):
+    """By word of the history on the line before: its node, and the bytes up to and with its separator."""
+
+    nodes: Ints
+    lengths: Ints
+
+    @staticmethod
+    def empty(order: int) -> "LastHistory":
+        return LastHistory(np.empty(order, np.int64), np.zeros(order, np.int64))
+
+
 @kernel
-def parse_lines(text: Bytes, context: Context, rows: Rows) -> tuple[int, int, int]:
+def parse_lines(text: Bytes, context: Context, last: LastHistory, rows: Rows) -> tuple[int, int, int]:
     """Fill `rows`. Returns their number, then the first fault and the position of the field that has it."""
-    count = position = 0
-    history, history_begin, history_length = ROOT, 0, 0
+    count = position = last_begin = 0
     while position < len(text):
         if is_separator(text[position]):
             position += 1
@@ -65,22 +75,21 @@ def parse_lines(text: Bytes, context: Context, rows: Rows) -> tuple[int, int, in
         rows.cost[count], end = _read_cost(text, position)
         if math.isnan(rows.cost[count]):
             return count, BAD_SCORE, position
-        position = skip_blanks(text, end)
 
-        # Most files list the n-grams of one history together, so its words need no second look.
-        known_words = 0
-        if history_length and same_bytes(text, history_begin, text, position, history_length):
-            known_words, position = context.order - 1, skip_blanks(text, position + history_length)
-        else:
-            history, history_begin = ROOT, position
-        for place in range(known_words, context.order):
+        begin = skip_blanks(text, end)
+        known = _count_known_words(text, last, last_begin, begin, context.order - 1)
+        history, position, last_begin = ROOT, begin, begin
+        if known:
+            history, position = last.nodes[known - 1], skip_blanks(text, begin + last.lengths[known - 1])
+        for place in range(known, context.order):
             if is_line_end(text[position]):
                 return count, TOO_FEW_WORDS, position
             word, end = read_word(context.words, text, position, context.order == 1)
             if word < 0:
                 return count, UNKNOWN_WORD, position
             if place < context.order - 1:
-                history, history_length = _extend(context, history, word, place), end + 1 - history_begin
+                history = _extend(context, history, word, place)
+                last.nodes[place], last.lengths[place] = history, end + 1 - begin
             rows.word[count], position = word, skip_blanks(text, end)
         rows.history[count] = IMPOSSIBLE if rows.word[count] == context.sentence_start else history
 
@@ -94,6 +103,18 @@ def parse_lines(text: Bytes, context: Context, rows: Rows) -> tuple[int, int, in
                 return count, TOO_MANY_FIELDS, position
         count += 1
     return count, NO_FAULT, position
+
+
+@subkernel
+def _count_known_words(text: Bytes, last: LastHistory, last_begin: int, begin: int, most: int) -> int:
+    """Most files list n-grams in order, so a line begins with words that need no second look."""
+    if most == 0 or last.lengths[0] == 0:
+        return 0
+    same = common_length(text, last_begin, text, begin, last.lengths[most - 1])
+    known = 0
+    for place in range(most):
+        known += last.lengths[place] <= same
+    return known
 
 
 @subkernel

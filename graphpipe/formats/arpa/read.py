@@ -17,10 +17,11 @@ from graphpipe.progress import with_progress
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
 
+from .. import kinds
 from ..line_blocks import count_line_ends, line_at
 from . import lines
 from .levels import ConflictingRows, TrieBuilder
-from .lines import Context, Rows
+from .lines import Context, LastHistory, Rows
 from .sections import HEADER, Block, read_sections
 
 _DECLARED_COUNT = re.compile(rb"ngram[ \t]+(\d{1,9})[ \t]*=[ \t]*(\d{1,30})", re.IGNORECASE)
@@ -41,7 +42,8 @@ _FAULTS = {
 def read_arpa(path: Path) -> NgramModel:
     """N-grams that cannot occur are left out. A history that the file lacks gets an infinite cost."""
     reading = _Reading(path, {})
-    model = reading.read()
+    with kinds.expecting(path, kinds.ARPA):
+        model = reading.read()
     _report(reading)
     if reading.missing_histories:
         # Rare, so a second pass is better than a trie that can grow in the middle.
@@ -120,10 +122,11 @@ class _Reading:
     def _parse(self, context: Context, block: Block) -> tuple[Block, Rows]:
         # The shortest line has a one-byte score and one-byte words, each with a separator.
         rows = Rows.empty(len(block.text) // (2 * block.order + 2) + 1)
-        count, fault, position = lines.parse_lines(np.frombuffer(block.text, np.uint8), context, rows)
+        text = np.frombuffer(block.text, np.uint8)
+        count, fault, position = lines.parse_lines(text, context, LastHistory.empty(block.order), rows)
         if fault != lines.NO_FAULT:
             field = _FIELD.findall(block.text, position, position + 60)[0].decode(errors="replace")
-            cause, remedy = (text.format(field=field, order=block.order) for text in _FAULTS[fault])
+            cause, remedy = (part.format(field=field, order=block.order) for part in _FAULTS[fault])
             raise InputError(self.path, line_at(self.path, block.offset + position), cause, remedy)
         return block, Rows(*(column[:count] for column in rows))
 

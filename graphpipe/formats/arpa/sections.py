@@ -9,18 +9,10 @@ from graphpipe.errors import InputError
 from graphpipe.types.ngrams import MAX_ORDER
 
 from ..line_blocks import line_at, read_line_blocks
-from ..text import open_bytes
 
 HEADER = 0
 _PREAMBLE = -1
 _MARKER = re.compile(rb"\\(?:(data\\)|(\d{1,9})-grams:|end\\)[ \t]*(?=[\r\n])", re.IGNORECASE)
-_OTHER_KINDS = {
-    b"mmap lm ": "a KenLM binary, which cannot be turned back into n-grams",
-    b"Trie Language Model": "a Sphinx binary (sphinx_lm_convert turns it into ARPA)",
-    b"Darpa Trigram LM": "a Sphinx binary (sphinx_lm_convert turns it into ARPA)",
-    b"\xd6\xfd\xb2\x7e": "an OpenFst graph (give it as lm.fst)",
-    b"\xff\xfe": "not UTF-8 but UTF-16",
-}
 
 
 @dataclass(frozen=True)
@@ -34,7 +26,6 @@ class Block:
 
 def read_sections(path: Path) -> Iterator[Block]:
     """The header and each order in turn, in at least one block each."""
-    _refuse_other_kinds(path)
     order = _PREAMBLE
     for offset, text in read_line_blocks(path):
         begin = 0
@@ -51,7 +42,10 @@ def read_sections(path: Path) -> Iterator[Block]:
             yield Block(order, offset + begin, memoryview(text)[begin:])
     if order == _PREAMBLE:
         raise InputError(
-            path, None, "this is not an ARPA file: no line reads \\data\\.", "For plain text, use lm.text."
+            path,
+            None,
+            "this is not an ARPA file: no line reads \\data\\.",
+            "It must be UTF-8. For plain text, use lm.text.",
         )
     raise InputError(
         path,
@@ -79,11 +73,3 @@ def _check_next_order(path: Path, offset: int, found: int, expected: int) -> Non
     else:
         return
     raise InputError(path, line_at(path, offset), cause, remedy)
-
-
-def _refuse_other_kinds(path: Path) -> None:
-    with open_bytes(path) as file:
-        head = file.read(24)
-    for signature, kind in _OTHER_KINDS.items():
-        if signature in head:
-            raise InputError(path, None, f"this is {kind}.", "lm.arpa needs the LM as ARPA text.")

@@ -5,8 +5,9 @@ a target stands as `~n`, where n counts G's states first and the chain states af
 """
 
 from graphpipe.kernels.arcs import set_arc
-from graphpipe.kernels.jit import kernel
-from graphpipe.kernels.pair_table import PairTable, number_pair
+from graphpipe.kernels.jit import kernel, subkernel
+from graphpipe.kernels.pair_table import PairTable, home_slot, number_pair
+from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.types.arrays import Ints, Records
 from graphpipe.types.fst import EPSILON
 
@@ -21,6 +22,7 @@ def link_trees(
     """Point the trees' arcs at their targets. Each new chain state puts its one arc in `new_arcs`."""
     first_new = chains.size[0]
     for index in range(len(trees.fst.arcs)):
+        _prefetch_chains(trees, index, chains)
         arc, suffix = trees.fst.arcs[index], trees.suffix[index]
         if suffix == INSIDE_TREE:
             arc.target += first_node
@@ -37,6 +39,20 @@ def link_trees(
         if suffix == NO_SUFFIX:
             arc.target = ~destination
     return chains.size[0] - first_new
+
+
+@subkernel
+def _prefetch_chains(trees: Trees, index: int, chains: PairTable) -> None:
+    """A look-up reads a slot and then the pair that it names, so the two are asked for in turn."""
+    far, near = index + 2 * AHEAD, index + AHEAD
+    if far < len(trees.fst.arcs):
+        prefetch(chains.slots, _slot_for(trees, far, chains))
+        prefetch(chains.pairs, chains.slots[_slot_for(trees, near, chains)] - 1)
+
+
+@subkernel
+def _slot_for(trees: Trees, index: int, chains: PairTable) -> int:
+    return home_slot(chains, trees.suffix[index], trees.fst.arcs[index].target) * (trees.suffix[index] >= 0)
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 from graphpipe.errors import LimitError
 from graphpipe.kernels.jit import kernel
 from graphpipe.kernels.pair_table import PairTable, number_pair
+from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.types.arrays import Ints, offsets_of
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon, Spellings
@@ -25,6 +26,7 @@ class Dictionary(NamedTuple):
     spellings: Spellings
     word_offsets: Ints  # word w has the ranks word_ranks[word_offsets[w]:word_offsets[w + 1]]
     word_ranks: Ints
+    word_lengths: Ints  # of the spellings in word_ranks
     suffix_at: Ints  # by position in the spellings' labels: the suffix that starts there
     suffixes: Ints  # by suffix: its first label, and the suffix after that or NO_SUFFIX
 
@@ -34,10 +36,12 @@ def index_lexicon(lexicon: Lexicon) -> Dictionary:
     spellings = lexicon.spellings.take(dictionary_order(lexicon.spellings))
     suffixes, suffix_at = PairTable.empty(len(spellings.labels)), np.empty_like(spellings.labels)
     _number_suffixes(spellings.offsets, spellings.labels, suffixes, suffix_at)
+    word_ranks = np.argsort(spellings.word, kind="stable").astype(np.int32)
     return Dictionary(
         spellings,
-        offsets_of(np.bincount(spellings.word, minlength=len(lexicon.words))),
-        np.argsort(spellings.word, kind="stable").astype(np.int32),
+        offsets_of(np.bincount(spellings.word, minlength=len(lexicon.words))).astype(np.int32),
+        word_ranks,
+        np.diff(spellings.offsets)[word_ranks].astype(np.int32),
         suffix_at,
         suffixes.filled(),
     )
@@ -64,17 +68,18 @@ def check_field_range(count: int, what: str) -> None:
 @kernel
 def _list_entries(block: Fst, dictionary: Dictionary, entries: Ints) -> tuple[int, int]:
     """Counts them all, and writes as many as there is room for."""
-    count = tokens = 0
+    count, tokens, last_arc = 0, 0, len(block.arcs) - 1
     for state in range(len(block.finals)):
         first_arc = block.offsets[state]
         for place in range(block.offsets[state + 1] - first_arc):
+            prefetch(dictionary.word_offsets, block.arcs[min(first_arc + place + AHEAD, last_arc)].ilabel)
             word = block.arcs[first_arc + place].ilabel
             for index in range(dictionary.word_offsets[word], dictionary.word_offsets[word + 1]):
                 rank = np.int64(dictionary.word_ranks[index])
                 if count < len(entries):
                     entries[count] = ((first_arc << RANK_BITS | rank) << ARC_BITS) | place
                 count += 1
-                tokens += dictionary.spellings.offsets[rank + 1] - dictionary.spellings.offsets[rank]
+                tokens += dictionary.word_lengths[index]
     return count, tokens
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
+from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.types.arrays import Ints, Records
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst
 
@@ -89,6 +90,7 @@ def _unpack_entries(
     while (
         first + count < len(keys) and keys[first + count] >> (RANK_BITS + ARC_BITS) < block.offsets[state + 1]
     ):
+        _prefetch_spellings(dictionary, keys, first + count)
         key, entry = keys[first + count], entries[count]
         arc, rank = block.arcs[block.offsets[state] + (key & FIELD_MASK)], key >> ARC_BITS & FIELD_MASK
         cost = arc.cost + dictionary.spellings.cost[rank]
@@ -98,6 +100,17 @@ def _unpack_entries(
         entry.last = dictionary.spellings.offsets[rank + 1] - 1
         count += 1
     return count
+
+
+@subkernel
+def _prefetch_spellings(dictionary: Dictionary, keys: Ints, index: int) -> None:
+    if index + 2 * AHEAD < len(keys):
+        rank = keys[index + 2 * AHEAD] >> ARC_BITS & FIELD_MASK
+        prefetch(dictionary.spellings.offsets, rank)
+        prefetch(dictionary.spellings.cost, rank)
+        position = dictionary.spellings.offsets[keys[index + AHEAD] >> ARC_BITS & FIELD_MASK]
+        prefetch(dictionary.spellings.labels, position)
+        prefetch(dictionary.suffix_at, position)
 
 
 @subkernel

@@ -167,7 +167,7 @@ def test_a_fault_is_named_with_its_line(read, monkeypatch, content, line, cause,
 def test_other_encodings_and_endless_lines_are_refused(read):
     with pytest.raises(InputError, match=":8: this is not UTF-8"):
         read(CLEAN.replace("yes", "été").encode("latin-1"))
-    with pytest.raises(InputError, match="not UTF-8"):
+    with pytest.raises(InputError, match="UTF-8"):
         read(CLEAN.encode("utf-16"))
     with pytest.raises(InputError, match=":8: the line is longer than"):
         read(CLEAN.replace("yes", "y" * 3_000_000))
