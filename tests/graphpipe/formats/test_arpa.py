@@ -151,7 +151,7 @@ REFUSED = [
     ("\\data\\\n\\end\\\n", None, "no .1-grams"),
     ("the cat sat\n", None, "not an ARPA file"),
     ("", None, "not an ARPA file"),
-    ("mmap lm http://kheafield.com/code format version 5\n", None, "KenLM binary"),
+    ("mmap lm http://kheafield.com/code format version 5\n", 1, "KenLM binary"),
 ]
 
 
