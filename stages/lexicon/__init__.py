@@ -1,7 +1,8 @@
-"""Spellings for the words of the graph."""
+"""Spellings for the words of the graph, and what may stand between words."""
 
-from .between_words import AllowBetweenWords
+from .separators import LoosenSeparators
+from .silence import AllowSilence
 from .sources import ReadSpeller
 from .stage import ListDroppedWords, SpellWords
 
-STAGES = (ReadSpeller, SpellWords, ListDroppedWords, AllowBetweenWords)
+STAGES = (ReadSpeller, SpellWords, ListDroppedWords, AllowSilence, LoosenSeparators)
