@@ -57,7 +57,7 @@ class _Book:
         # Back-offs that G charged with the last word. An ARPA file charges them to the next, and so do we.
         self._prepaid: list[Part] = []
         self._has_left_lm = False
-        # N-grams are named from the words so far: after a slot, G may be in a twin of the true history.
+        # The LM's words so far: after a slot, G may be in a twin of the true history.
         self._context = [SENTENCE_START]
 
     def take_arc(self, source: int, arc: Any) -> None:
@@ -79,7 +79,7 @@ class _Book:
 
     def finish(self, state: int) -> None:
         self._open.spoken = self._open.written = SENTENCE_END
-        source = self._take_ngram(state, [SENTENCE_END]) or "the sentence's end"
+        source = self._take_ngram(self.built.history(state), [SENTENCE_END]) or "the sentence's end"
         self._open.add([*self._prepaid, (source, float(self.built.G.finals[state]))])
         self.words.append(self._open)
 
@@ -114,7 +114,7 @@ class _Book:
         changes = [("hotword", float(arc.cost) - cost)] if abs(arc.cost - cost) > _ROUNDING else []
         region, next_region = built.region(source), built.region(target)
         if next_region == "spelling" != region:
-            entry = self._take_ngram(source, UNKNOWN_WORDS)
+            entry = self._take_ngram(built.history(source), UNKNOWN_WORDS)
             return [(f"unknown word, by {entry}" if entry else "unknown word", cost)]
         if arc.ilabel != EPSILON and built.word_bonus and region != "spelling":
             changes.insert(0, ("word bonus", -built.word_bonus))
@@ -123,8 +123,8 @@ class _Book:
             parts = [(built.region_name(source), cost)]
         elif next_region == "slot":
             parts = [(self._slot_entry(source, target), cost)]
-        elif built.ngrams:
-            parts = self._ngram_parts(built.ngrams, source, arc, cost)
+        elif (history := built.history(source)) is not None:
+            parts = self._ngram_parts(history, int(arc.ilabel), cost)
         else:
             parts = [("LM's epsilon arc" if arc.ilabel == arc.olabel == EPSILON else "LM", cost)]
         return parts + changes
@@ -132,44 +132,43 @@ class _Book:
     def _slot_entry(self, source: int, target: int) -> str:
         assert self.built.slots
         name = self.built.slots.names[self.built.slots_at(target)[0]]
-        entry = self._take_ngram(source, tags_of(name))
+        entry = self._take_ngram(self.built.history(source), tags_of(name))
         return f"into slot {name}, by {entry}" if entry else f"into slot {name}"
 
-    def _ngram_parts(self, ngrams: Ngrams, source: int, arc: Any, cost: float) -> list[Part]:
-        history, word = ngrams.history_of(self.built.origin(source)), self.built.names[arc.ilabel]
-        if arc.ilabel == EPSILON:
-            backoffs = self._backoffs(ngrams, [history, *ngrams.skipped_below(history)])
-            is_backoff = history != ROOT and abs(cost - sum(paid for _, paid in backoffs)) < _ROUNDING
-            return backoffs if is_backoff else [self._empty_slot(source, cost)]
-        name, ngram = self._take_ngram(source, [word]), ngrams.find(history, word)
-        assert name and ngram
-        self._prepaid = self._backoffs(ngrams, ngrams.skipped_after(ngram))
+    def _ngram_parts(self, history: int, label: int, cost: float) -> list[Part]:
+        ngrams, word = self._ngrams, self.built.names[label]
+        if label == EPSILON:
+            backoffs = self._backoffs([history, *ngrams.skipped_below(history)])
+            if history != ROOT and abs(cost - sum(paid for _, paid in backoffs)) < _ROUNDING:
+                return backoffs
+            # The one other epsilon between histories passes the tag of a slot that may be empty.
+            return [("empty slot", cost)]
+        ngram = ngrams.find(history, word)
+        assert ngram
+        name = self._take_ngram(history, [word])
+        self._prepaid = self._backoffs(ngrams.skipped_after(ngram))
         return [(name, cost - sum(paid for _, paid in self._prepaid))]
 
-    def _empty_slot(self, source: int, cost: float) -> Part:
-        """The one other epsilon between states of an n-gram LM passes a tag whose slot may be empty."""
-        return f"empty slot, by {self._take_ngram(source, self.built.tags)}", cost
-
-    def _backoffs(self, ngrams: Ngrams, histories: Iterable[int]) -> list[Part]:
+    def _backoffs(self, histories: Iterable[int]) -> list[Part]:
+        scale, ngrams = self.built.scale, self._ngrams
         return [
-            (
-                f"back-off from {self._last(len(ngrams.words_of(node)))}",
-                self.built.scale * ngrams.backoff_cost(node),
-            )
-            for node in histories
+            (f"back-off from [{self._text(node)}]", scale * ngrams.backoff_cost(node)) for node in histories
         ]
 
-    def _take_ngram(self, state: int, words: Iterable[str]) -> str | None:
-        """Go on with the first of the words that has an n-gram at this state, and name that n-gram."""
-        ngrams = self.built.ngrams
-        if ngrams and self.built.region(state) == "lm":
-            history = ngrams.history_of(self.built.origin(state))
-            for word in words:
-                if ngram := ngrams.find(history, word):
-                    self._context.append(word)
-                    order = len(ngrams.words_of(ngram))
-                    return f"{order}-gram {self._last(order)}"
-        return None
+    def _take_ngram(self, history: int | None, words: Iterable[str]) -> str:
+        """Go on with the first of the words that has an n-gram after the history, and name that n-gram."""
+        for word in words:
+            if history is not None and (ngram := self._ngrams.find(history, word)):
+                self._context.append(word)
+                return f"{len(self._ngrams.words_of(ngram))}-gram [{self._text(ngram)}]"
+        return ""
 
-    def _last(self, count: int) -> str:
-        return f"[{' '.join(self._context[-count:])}]"
+    def _text(self, node: int) -> str:
+        words = self._ngrams.words_of(node)
+        certain = self.built.from_last_tag(words)
+        return " ".join(self._context[-len(words) :] if self._context[-len(certain) :] == certain else words)
+
+    @property
+    def _ngrams(self) -> Ngrams:
+        assert self.built.ngrams
+        return self.built.ngrams

@@ -94,7 +94,7 @@ class BuiltGrammar:
             return "spelling"
         if self.slots_at(state):
             return "slot"
-        return "lm" if self.origin(state) < self._num_lm_states else "pause"
+        return "lm" if self.origin(state) < self._first_pause else "pause"
 
     def after_pauses(self, state: int) -> int:
         """Where a word leads, once any separator and silence are past."""
@@ -114,14 +114,14 @@ class BuiltGrammar:
             return "slot " + " > ".join(self.slots.names[slot] for slot in slots)
         return {"lm": "LM", "spelling": "spelling model", "pause": "pause"}[self.region(state)]
 
-    def history_words(self, state: int) -> list[str] | None:
-        """The n-gram history that a state stands for, if it stands for one."""
-        if self.ngrams and self.region(state) == "lm":
-            words = self.ngrams.words_of(self.ngrams.history_of(self.origin(state)))
-            # Histories that differ only before a tag may share a state.
-            first = max((place for place, word in enumerate(words) if word in self.tags), default=0)
-            return ["…"] * (first > 0) + words[first:]
-        return None
+    def history(self, state: int) -> int | None:
+        """The node of the n-gram history that a state stands for, if it stands for one."""
+        nodes, state = self.ngrams.histories.nodes if self.ngrams else (), self.origin(state)
+        return int(nodes[state]) if state < len(nodes) else None
+
+    def from_last_tag(self, words: list[str]) -> list[str]:
+        """What is certain of a state's history: those that differ only before a tag may share a state."""
+        return words[max((place for place, word in enumerate(words) if word in self.tags), default=0) :]
 
     def unboosted_cost(self, source: int, arc: Any) -> float | None:
         """What an arc cost before hotwords were added. None if only a hotword has the word here."""
@@ -133,12 +133,16 @@ class BuiltGrammar:
         old = old[old["target"] == self.origin(target)]
         return float(old["cost"].min()) if len(old) else None
 
-    @property
-    def _num_lm_states(self) -> int:
-        if isinstance(self.lm, WordGraph):
-            return self.lm.fst.num_states
-        assert self.ngrams
-        return len(self.ngrams.histories.nodes)
+    @cached_property
+    def _first_pause(self) -> int:
+        """Pauses are the last states to be added."""
+        return max(
+            self.lm.fst.num_states if isinstance(self.lm, WordGraph) else 0,
+            len(self.ngrams.histories.nodes) if self.ngrams else 0,
+            len(self.slots.outermost) if self.slots else 0,
+            0 if self.hotword_origins is None else len(self.hotword_origins),
+            self.spelling_states.stop,
+        )
 
 
 class FindHistories(Stage):

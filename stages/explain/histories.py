@@ -33,9 +33,6 @@ class Ngrams:
     model: NgramModel
     histories: StateHistories
 
-    def history_of(self, state: int) -> int:
-        return int(self.histories.nodes[state])
-
     def words_of(self, node: int) -> list[str]:
         words = []
         while node != ROOT:
@@ -66,6 +63,6 @@ class Ngrams:
         return self._skipped_from(self.histories.links[history])
 
     def _skipped_from(self, node: int) -> Iterator[int]:
-        while self.history_of(self.histories.landing[node]) != node:
+        while self.histories.nodes[self.histories.landing[node]] != node:
             yield int(node)
             node = self.histories.links[node]

@@ -99,10 +99,12 @@ class _DrawGraph(_Draw):
 
 
 def _describe_state(built: BuiltGrammar, state: int) -> str:
-    history = built.history_words(state)
-    if history is None:
+    history = built.history(state)
+    if history is None or built.ngrams is None:
         return f"{built.region_name(state)}\n{state}"
-    text = " ".join(history) or "(no history)"
+    words = built.ngrams.words_of(history)
+    certain = built.from_last_tag(words)
+    text = "… " * (certain != words) + " ".join(certain) or "(no history)"
     return f"{text}\n(in a hotword)" if built.is_hotword_copy(state) else text
 
 
