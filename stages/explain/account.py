@@ -68,7 +68,7 @@ class _Book:
         self._open.add(self._prepaid)
         self._prepaid = []
         self._open.add(self._parts_of(source, arc))
-        is_back = built.region(built.after_pauses(int(arc.target))) == "lm"
+        is_back = built.region(built.after_pause(int(arc.target))) == "lm"
         if arc.ilabel != EPSILON or arc.olabel != EPSILON:
             self._close_word(int(arc.ilabel), int(arc.olabel))
             self._has_left_lm = not is_back
@@ -86,8 +86,7 @@ class _Book:
     def _take_pause(self, label: int, cost: float) -> None:
         word = self.words[-1] if self.words else self._open
         word.tokens += self.built.tokens_of(label) if label else []
-        if cost:
-            word.add([("optional silence, taken" if label else "optional silence, left out", cost)])
+        word.add([("optional silence, taken" if label else "optional silence, left out", cost)])
 
     def _close_word(self, ilabel: int, olabel: int) -> None:
         built, word = self.built, self._open
@@ -107,7 +106,7 @@ class _Book:
         self._open = WordAccount()
 
     def _parts_of(self, source: int, arc: Any) -> list[Part]:
-        built, target = self.built, self.built.after_pauses(int(arc.target))
+        built, target = self.built, self.built.after_pause(int(arc.target))
         cost = built.unboosted_cost(source, arc)
         if cost is None:
             return [("hotword that the LM lacks here, with its boost", float(arc.cost))]

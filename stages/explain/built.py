@@ -96,11 +96,9 @@ class BuiltGrammar:
             return "slot"
         return "lm" if self.origin(state) < self._first_pause else "pause"
 
-    def after_pauses(self, state: int) -> int:
-        """Where a word leads, once any separator and silence are past."""
-        while self.region(state) == "pause":
-            state = int(self.G.arcs_of(state)["target"][0])
-        return state
+    def after_pause(self, state: int) -> int:
+        """Where a word leads, once any optional silence is past."""
+        return int(self.G.arcs_of(state)["target"][0]) if self.region(state) == "pause" else state
 
     def slots_at(self, state: int) -> list[int]:
         """The slot whose tag is in the LM, and then any other that the state is nested in."""
@@ -125,7 +123,7 @@ class BuiltGrammar:
 
     def unboosted_cost(self, source: int, arc: Any) -> float | None:
         """What an arc cost before hotwords were added. None if only a hotword has the word here."""
-        target = self.after_pauses(int(arc.target))
+        target = self.after_pause(int(arc.target))
         if self.unboosted is None or "spelling" in (self.region(source), self.region(target)):
             return float(arc.cost)
         old = self.unboosted.arcs_of(self.origin(source))

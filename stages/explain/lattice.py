@@ -19,7 +19,6 @@ MAX_ARCS = 30_000_000
 _NOWHERE = -1
 # A smaller gain is rounding, and must not make a cycle of no cost look negative.
 _SMALLEST_GAIN = 1e-6
-_ROUNDING = 1e-5
 
 
 class Lattice(NamedTuple):
@@ -38,7 +37,6 @@ class DeadEnd(NamedTuple):
 
 class Path(NamedTuple):
     arcs: list[int]  # indices into the graph's arcs
-    end: int  # the final state
     cost: float
 
 
@@ -146,10 +144,9 @@ def cheapest_path(fst: Fst) -> Path:
                 ways_in[target] = state, index
                 heapq.heappush(waiting, (target, costs[target]))
     totals = np.add(costs, finals)
-    # Of equal endings the first is the LM's own, and a later one its summary after a separator.
-    end = state = int(np.argmax(totals <= totals.min() + _ROUNDING))
+    state = int(totals.argmin())
     taken = []
     while state:
         state, index = ways_in[state]
         taken.append(index)
-    return Path(taken[::-1], end, float(totals[end]))
+    return Path(taken[::-1], float(totals.min()))

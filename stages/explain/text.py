@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from graphpipe.columns import aligned
 
-from ..lexicon.between_words import SEPARATOR_WORD, SILENCE_WORD
+from ..lexicon.silence import SILENCE_WORD
 from .account import WordAccount, account_for
 from .built import BuiltGrammar
 from .lattice import DeadEnd, Lattice, Walker, cheapest_path
@@ -27,12 +27,8 @@ def explain_sentence(built: BuiltGrammar, walker: Walker, words: list[str]) -> s
 
 
 def _walk_spoken(built: BuiltGrammar, walker: Walker, sentence: Sentence) -> Lattice | DeadEnd:
-    """A grammar may write `7` for `seven`. Silence and separators are spoken too, but are no words."""
-    silent = tuple(
-        built.lexicon.words.ids[name]
-        for name in (SEPARATOR_WORD, SILENCE_WORD)
-        if name in built.lexicon.words
-    )
+    """A grammar may write `7` for `seven`. Silence is on the spoken side too, but is no word."""
+    silent = tuple(walker.matcher.labels(SILENCE_WORD))
     return replace(walker, side="ilabel", silent=silent).walk(sentence)
 
 

@@ -12,12 +12,13 @@ import numpy as np
 from graphpipe.columns import aligned
 from graphpipe.formats.openfst import write_vector_fst
 from graphpipe.types.arrays import Floats
-from graphpipe.types.fst import Fst
+from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon
 
 from ..evaluate.references import References
 from ..evaluate.search import BestPath, Search
 from ..evaluate.words import spoken_words
+from ..lexicon.separators import loosen_separators
 from ..lg.direct.build import build_directly
 from ..topology.expand import expand
 from ..topology.shapes import TopologyName
@@ -46,6 +47,7 @@ class Judge:
     built: BuiltGrammar
     references: References
     topology: TopologyName
+    loose_separator: int | None  # the label of a separator that may repeat, lead, or be absent at the end
     search: Search
 
     @cached_property
@@ -85,10 +87,12 @@ class Judge:
         """Build the graph of this sentence alone, and search it without a beam."""
         arcs = lattice.arcs.copy()
         arcs["cost"] -= self.built.spelling_costs[arcs["ilabel"]]
-        arcs["olabel"] = arcs["ilabel"]
+        arcs["olabel"] = EPSILON
         lexicon = self.built.lexicon
         used = lexicon.spellings.take(np.flatnonzero(np.isin(lexicon.spellings.word, arcs["ilabel"])))
         lg = build_directly(lattice._replace(arcs=arcs), Lexicon(lexicon.words, used))
+        if self.loose_separator:
+            lg = loosen_separators(lg, self.loose_separator)
         with TemporaryDirectory() as folder:
             path = Path(folder, "TLG.fst")
             with path.open("wb") as file:
