@@ -19,13 +19,13 @@ FREE_ARCS = 4_000_000
 MAX_GROWTH = 8
 
 
-def boost_hotwords(G: Fst, hotwords: Hotwords, num_words: int) -> tuple[Fst, Ints]:
+def boost_hotwords(G: Fst, hotwords: Hotwords) -> tuple[Fst, Ints]:
     """The new G, and for each of its states the state of the old one that it copies. It is not sorted."""
     G = G if _is_sorted(G) else G.sorted_by("ilabel")
-    hubs, loop_cost = _ways_in(G, hotwords, num_words)
+    hubs, loop_cost = _ways_in(G, hotwords)
     trie = build_trie(hotwords)
     first_nodes = np.arange(1, trie.first_child[ROOT + 1], dtype=np.int32)
-    first_node = np.full(num_words, ROOT, np.int32)
+    first_node = np.full(hotwords.num_words, ROOT, np.int32)
     first_node[trie.word[first_nodes]] = first_nodes
     # An advance on a first word of the LM would favour its every use until the next word is heard.
     trie.advance[first_nodes[np.isinf(loop_cost[trie.word[first_nodes]])]] = 0
@@ -48,12 +48,12 @@ def _is_sorted(G: Fst) -> bool:
     return not descends.any()
 
 
-def _ways_in(G: Fst, hotwords: Hotwords, num_words: int) -> tuple[Ints, Floats]:
+def _ways_in(G: Fst, hotwords: Hotwords) -> tuple[Ints, Floats]:
     """The states at which a phrase may use a word without an arc of G, and each word's cost there."""
     if (unigrams := unigram_state(G)) is not None:
         arcs = G.arcs_of(unigrams)
         arcs = arcs[(arcs["ilabel"] != EPSILON) & np.isfinite(arcs["cost"])]
-        loop_cost = np.full(num_words, np.median(arcs["cost"]), np.float32)
+        loop_cost = np.full(hotwords.num_words, np.median(arcs["cost"]), np.float32)
         loop_cost[arcs["ilabel"]] = np.inf
         return np.array([unigrams]), loop_cost
 
@@ -67,8 +67,8 @@ def _ways_in(G: Fst, hotwords: Hotwords, num_words: int) -> tuple[Ints, Floats]:
         )
     costs = G.arcs["cost"][(G.arcs["ilabel"] != EPSILON) & np.isfinite(G.arcs["cost"])]
     # A grammar without weights would let words in for nothing.
-    cost = max(math.log(num_words), float(np.median(costs)) if len(costs) else 0)
-    return hubs, np.full(num_words, cost, np.float32)
+    cost = max(math.log(hotwords.num_words), float(np.median(costs)) if len(costs) else 0)
+    return hubs, np.full(hotwords.num_words, cost, np.float32)
 
 
 def _additions(inputs: Inputs, list_size: int) -> Additions:

@@ -1,12 +1,9 @@
 """Cuts text that is written without spaces into the words of the LM."""
 
-import re
 from collections.abc import Iterable
 
-# Thai, Lao, Myanmar, Khmer, kana and Han.
-UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
-)
+from ..lexicon.alphabet import UNSPACED
+
 MAX_CHARACTERS = 100
 
 

@@ -81,10 +81,10 @@ class BoostHotwords(_HotwordStage):
     # Storing a copy of a large G for each version of the list takes longer than boosting it.
     stored = False
 
-    def run(self, G: Fst, lexicon: Lexicon, hotwords: Hotwords) -> tuple[Fst, Ints, Fst]:
+    def run(self, G: Fst, hotwords: Hotwords) -> tuple[Fst, Ints, Fst]:
         if not len(hotwords.boosts):
             return G, np.arange(G.num_states, dtype=np.int32), G
-        boosted, origins = boost_hotwords(G, hotwords, len(lexicon.words))
+        boosted, origins = boost_hotwords(G, hotwords)
         note(
             "hotwords",
             f"{boosted.num_arcs - G.num_arcs:,} arcs added to G",

@@ -19,6 +19,7 @@ class Hotwords(NamedTuple):
     offsets: Ints
     words: Ints
     boosts: Floats
+    num_words: int  # of the lexicon
 
 
 class PhraseTrie(NamedTuple):

@@ -47,6 +47,7 @@ def spell_phrases(
         offsets_of(np.concatenate([np.diff(offsets), np.fromiter(map(len, in_parts.values()), np.int64)])),
         np.concatenate([ids[words], np.array([w for part in in_parts.values() for w in part], np.int32)]),
         np.concatenate([boosts[kept], boosts[list(in_parts)]]),
+        len(lexicon.words),
     )
     at_fault = zip(failed.tolist(), phrases.word_ids[faults[first_faults]].tolist(), strict=True)
     return lexicon, hotwords, {phrase: names[word] for phrase, word in at_fault if phrase not in in_parts}

@@ -8,8 +8,18 @@ import numpy as np
 
 from graphpipe.errors import ConfigError
 from graphpipe.types.arrays import Flags
+from graphpipe.types.fst import EPSILON
 from graphpipe.types.lexicon import Lexicon, Spellings
-from graphpipe.types.tokens import CONTINUATION, WORD_START, Tokens, is_special
+from graphpipe.types.tokens import (
+    BYTE_LEVEL_WORD_START,
+    CONTINUATION,
+    WORD_START,
+    WORDPIECE_CONTINUATION,
+    Tokens,
+    is_special,
+)
+
+from ..lexicon.alphabet import UNSPACED, byte_table
 
 
 @dataclass(frozen=True)
@@ -23,21 +33,37 @@ class Alphabet:
 
     @staticmethod
     def of(tokens: Tokens) -> "Alphabet":
-        names = ("", *tokens.names)
-        is_piece = np.array([name.split() == [name] and not is_special(name) for name in names])
-        is_piece[[tokens.blank_label, tokens.separator_label or 0]] = False
+        names, mark = ("", *tokens.names), tokens.boundary
+        is_marked = np.array(
+            [name.endswith(mark) if mark == CONTINUATION else name.startswith(mark) for name in names]
+        )
+        table = byte_table(tokens)
+        texts = [_text_of(name, mark, table) for name in names]
+        texts[EPSILON] = texts[tokens.blank_label] = texts[tokens.separator_label or EPSILON] = None
+        is_piece = np.array([text is not None for text in texts])
         may_open, may_continue, closes = is_piece, is_piece, np.zeros_like(is_piece)
-        texts = list(names)
-        if tokens.boundary == WORD_START:
-            texts = [name.removeprefix(WORD_START) for name in names]
-            is_piece &= [WORD_START not in text for text in texts]
-            may_open = is_piece & [name.startswith(WORD_START) for name in names]
-            may_continue = is_piece & ~may_open
-        elif tokens.boundary == CONTINUATION:
-            texts = [name.removesuffix(CONTINUATION) for name in names]
-            closes = is_piece & [not name.endswith(CONTINUATION) for name in names]
-        pieces = [text if used else None for text, used in zip(texts, is_piece, strict=True)]
-        return Alphabet(pieces, may_open, may_continue, closes)
+        if mark == WORD_START:
+            may_open = is_piece & (is_marked | [bool(UNSPACED.match(name)) for name in names])
+        if mark in (WORD_START, BYTE_LEVEL_WORD_START):
+            may_continue = is_piece & ~is_marked
+        elif mark == WORDPIECE_CONTINUATION:
+            may_open, may_continue = is_piece & ~is_marked, is_piece & is_marked
+        elif mark == CONTINUATION:
+            closes = is_piece & ~is_marked
+        return Alphabet(texts, may_open, may_continue, closes)
+
+
+def _text_of(name: str, mark: str, table: str) -> str | None:
+    """Only a mark that opens words may write nothing."""
+    if name == mark and mark in (WORD_START, BYTE_LEVEL_WORD_START):
+        return ""
+    text = name.removesuffix(mark) if mark == CONTINUATION else name.removeprefix(mark)
+    if table:
+        try:
+            text = bytes(map(table.index, text)).decode()
+        except ValueError:  # a part of a character
+            return None
+    return text if text.split() == [text] and WORD_START not in text and not is_special(name) else None
 
 
 def written_spellings(lexicon: Lexicon, alphabet: Alphabet) -> tuple[Spellings, Callable[[str], str]]:

@@ -13,15 +13,15 @@ from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, Symbols
 from graphpipe.types.tokens import CONTINUATION, Tokens
 
-from ..grammar.from_ngrams import START_STATE, ngrams_to_fst
-from ..lm.corpus import END, FIRST_WORD, RESERVED, START, Corpus
+from ..grammar.from_ngrams import START_STATE, UNIGRAM_STATE, ngrams_to_fst
+from ..lm.corpus import END, FIRST_WORD, RESERVED, START, UNKNOWN, Corpus
 from ..lm.kneser_ney import estimate
 from .alphabet import Alphabet, written_spellings
 from .pieces import CONTINUES, OPENS
 
 # An alphabet of up to this many tokens is one of letters. Larger tokens say more, and are seen less often.
 MAX_LETTERS = 200
-LETTER_ORDER, PIECE_ORDER = 5, 3
+LETTER_ORDER, PIECE_ORDER = 7, 3
 
 
 @artifact
@@ -46,13 +46,14 @@ def estimate_spelling_model(tokens: Tokens, lexicon: Lexicon, order: int | None)
     # The estimator's and the graph's remarks would read as if they were about the user's LM.
     with collect_notes():
         ngrams = estimate(_corpus(spellings, labels), order)
-        graph = ngrams_to_fst(ngrams, Symbols((EPSILON_NAME, *map(str, range(1, len(alphabet.texts))))))
+        graph = ngrams_to_fst(ngrams, Symbols(tuple(map(str, range(len(alphabet.texts))))))
+    graph = _with_unseen_tokens(graph, labels, float(ngrams.trie.cost[UNKNOWN + 1]))
     one_word = _one_word(graph, alphabet, tokens)
     return SpellingModel(*_name_pieces(one_word, alphabet, tokens, case), ngrams.order)
 
 
 def _corpus(spellings: Spellings, labels: Ints) -> Corpus:
-    """Each spelling is a sentence. All of `labels` are words, so that unseen tokens get a probability too."""
+    """Each spelling is a sentence, whose words are named by their labels."""
     is_piece = np.isin(spellings.labels, labels)
     sentence = row_of_items(spellings.offsets)[is_piece]
     ends = np.cumsum(np.bincount(sentence) + 2)
@@ -61,6 +62,14 @@ def _corpus(spellings: Spellings, labels: Ints) -> Corpus:
     places = np.arange(len(sentence)) + 2 * sentence + 1
     ids[places] = FIRST_WORD + np.searchsorted(labels, spellings.labels[is_piece])
     return Corpus(Symbols((*RESERVED, *map(str, labels.tolist()))), ids)
+
+
+def _with_unseen_tokens(graph: Fst, labels: Ints, cost: float) -> Fst:
+    """The tokens that no word of the lexicon uses share the probability that the estimator kept for them."""
+    unseen = np.setdiff1d(labels, graph.arcs_of(UNIGRAM_STATE)["ilabel"])
+    arcs = make_arcs(unseen, unseen, cost + np.log(max(len(unseen), 1)), UNIGRAM_STATE)
+    sources = np.concatenate([graph.sources(), np.full(len(unseen), UNIGRAM_STATE)])
+    return Fst.from_arcs(sources, np.concatenate([graph.arcs, arcs]), graph.finals)
 
 
 def _one_word(graph: Fst, alphabet: Alphabet, tokens: Tokens) -> Fst:
@@ -91,7 +100,7 @@ def _one_word(graph: Fst, alphabet: Alphabet, tokens: Tokens) -> Fst:
 
 
 def _arcs_with_backoff(graph: Fst, state: int) -> Records:
-    """One arc for each token, from the state or from the first state that it backs off to and that has one."""
+    """One arc for each token: that of the first state with one, on the way down the back-offs."""
     arcs = graph.arcs_of(state).copy()
     if arcs["ilabel"][0] != EPSILON:
         return arcs
@@ -109,12 +118,13 @@ def _name_pieces(
     used, piece_of_arc = np.unique(keys[is_piece], return_inverse=True)
     labels = (used // 2).tolist()
     outputs = [(OPENS, CONTINUES)[key % 2] + case(alphabet.texts[key // 2] or "") for key in used.tolist()]
-    # `ab@@` and `ab` write the same, but must stay two words for their spellings to differ.
-    suffixes = [CONTINUATION * (tokens.boundary == CONTINUATION and not alphabet.closes[x]) for x in labels]
-    inputs = [output + suffix for output, suffix in zip(outputs, suffixes, strict=True)]
+    # Tokens that write the same, such as `ab@@` and `ab`, must stay two words for their spellings to differ.
+    owners = dict(zip(outputs, labels, strict=True))
+    inputs = [name if owners[name] == x else f"{name}<{x}>" for name, x in zip(outputs, labels, strict=True)]
     words = Symbols((EPSILON_NAME,)).extended([*outputs, *inputs])
     arcs = fst.arcs.copy()
     arcs["ilabel"][is_piece] = words.lookup(inputs)[piece_of_arc]
     arcs["olabel"][is_piece] = words.lookup(outputs)[piece_of_arc]
+    arcs["olabel"][fst.arcs["ilabel"] == tokens.separator_label] = EPSILON
     spellings = Spellings.of(words.lookup(inputs), [[label] for label in labels])
     return fst._replace(arcs=arcs), Lexicon(words, spellings)

@@ -22,7 +22,7 @@ class Entries(NamedTuple):
 
 
 def entries_through_word(G: Fst, labels: Ints, unigrams: int | None, max_cost: float) -> Entries:
-    """The arcs of `<unk>`. In a back-off LM all go on as its unigram does, so one copy of the model serves."""
+    """The arcs of `<unk>`. In a back-off LM all go on as its unigram does, so that one copy serves."""
     places = np.flatnonzero(np.isin(G.arcs["ilabel"], labels) & (G.arcs["cost"] <= max_cost))
     sources, arcs = np.searchsorted(G.offsets, places, "right") - 1, G.arcs[places]
     if unigrams is not None:

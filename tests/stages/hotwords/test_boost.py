@@ -26,7 +26,7 @@ def fst_of(arcs, finals):
 def boosted(G, phrases, num_words=UNKNOWN + 1):
     words = np.array([word for phrase in phrases for word in phrase], np.int32)
     boosts = np.array(list(phrases.values()), np.float32)
-    return boost.boost_hotwords(G, Hotwords(offsets_of([*map(len, phrases)]), words, boosts), num_words)[0]
+    return boost.boost_hotwords(G, Hotwords(offsets_of([*map(len, phrases)]), words, boosts, num_words))[0]
 
 
 def sentence_costs(G, length):

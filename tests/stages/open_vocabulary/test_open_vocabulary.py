@@ -31,6 +31,12 @@ MODELS = {
         r"(▁[ABC]+)+",
         lambda text: text.replace("▁", " "),
     ),
+    "wordpiece": (
+        ["a", "b", "##a", "##b", "##c"],
+        ["a", "a ##b", "b ##a ##b"],
+        r"[^#].*",
+        lambda text: re.sub("(.)", r" \1", text).replace(" # # ", ""),
+    ),
     "continuation": (
         ["a@@", "b@@", "a", "b", "c"],
         ["a", "a@@ b", "b@@ a@@ b"],
@@ -78,7 +84,8 @@ def test_whole_words_are_read_as_their_text_and_nothing_else_is(build, model, op
 def test_characters_without_a_separator(build):
     ngrams = {("<s>",): (-99, None), ("</s>",): (-1, None), ("北京",): (-1, None)}
     readings = build(ngrams=ngrams, tokens=[BLANK, *"北京达摩"])("北京达摩")
-    assert join_pieces(min(readings, key=readings.get)) == ["北京", "达摩"]
+    assert ("北京", "<w>达", "<+>摩") in readings
+    assert {"".join(join_pieces(labels)) for labels in readings} == {"北京达摩"}
 
 
 def test_known_sentences_keep_their_costs(build):
@@ -146,7 +153,7 @@ def test_a_grammar_without_unk_takes_them_between_its_words(build, grammar, monk
 def test_hotwords_and_unknown_words_go_together(build, tmp_path):
     (tmp_path / "list").write_text("a cab\n")
     readings = build({"hotwords.file": str(tmp_path / "list")})("a|cab|dad|")
-    assert min(readings, key=readings.get) == ("a", "cab", "<w>d", "<+>a", "<+>d", "<+>")
+    assert min(readings, key=readings.get) == ("a", "cab", "<w>d", "<+>a", "<+>d")
 
 
 def test_phones_are_refused(build):
@@ -162,7 +169,7 @@ def test_a_word_that_looks_like_a_piece_is_refused(build):
 
 @pytest.mark.parametrize(
     ("labels", "words"),
-    [("the <w>c <+>at <+> <w> <+>a <w>b", "the cat a b"), ("a b", "a b"), ("a <w>", "a"), ("", "")],
+    [("the <w>c <+>at <w> <+>a <w>b", "the cat a b"), ("a b", "a b"), ("a <w>", "a"), ("", "")],
 )
 def test_join_pieces(labels, words):
     assert join_pieces(labels.split()) == words.split()
