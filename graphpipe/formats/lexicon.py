@@ -2,22 +2,24 @@
 
 import math
 import re
-from functools import reduce
-from itertools import repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from graphpipe.errors import InputError
-from graphpipe.types.arrays import gather_rows
+from graphpipe.kernels.jit import kernel
+from graphpipe.kernels.word_table import WordTable, is_line_end, read_word, skip_blanks
+from graphpipe.types.arrays import Bytes, Ints
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 from graphpipe.types.tokens import Tokens, is_disambiguation
 
-from .text import read_text_blocks
+from .text import read_text, split_fields
 
-_NOT_A_TOKEN, _LINE_END = -1, -2
-_VARIANT = re.compile(r"(?<=[^\n])\([0-9]+\)$", re.MULTILINE)
+_NO_WORD = -1
+_FIELD = re.compile(r"[^ \t\r\n]+")
+_VARIANT = re.compile(r"(?<=[^\n])\([0-9]+\)(?=\n)")
 _RESERVED = re.compile(f"\n({EPSILON_NAME}|{SENTENCE_START}|{SENTENCE_END}|#[0-9]+)(?=\n)")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 # After the probability, the Montreal Forced Aligner has three more numbers, which concern silence.
@@ -25,68 +27,98 @@ _MFA_NUMBERS = 4
 _LAYOUT = "Write each line like: hello h e l l o"
 
 
+class _Lines(NamedTuple):
+    """Line i has `tokens[offsets[i]:offsets[i + 1]]`, and none unless all after its word are tokens."""
+
+    word: Ints
+    offsets: Ints
+    tokens: Ints
+
+
 def read_lexicon(path: Path, tokens: Tokens) -> Lexicon:
     """Words are numbered as they first appear. A spelling may be there twice."""
-    labels = {"<space>": tokens.labels[" "]} if " " in tokens.labels else {}
-    reader = _Reader(path, tokens, labels | tokens.labels | {"\n": _LINE_END})
-    blocks = [reader.read(first_line, text) for first_line, text in read_text_blocks(path)]
-    if not reader.words:
+    parser = _LineParser(path, tokens)
+    text = read_text(path) + "\n"
+    lines, written = _scan(text, list(parser.labels))
+    words, ids = _merge_variants(path, written, lines.word)
+    labels = np.array(list(parser.labels.values()), np.int32)[lines.tokens]
+    is_plain = np.diff(lines.offsets) > 0
+    rows = np.flatnonzero(is_plain).astype(np.int32)
+    spellings = Spellings(
+        rows, np.append(lines.offsets[rows], len(labels)), labels, np.zeros(len(rows), np.float32)
+    )
+    if others := np.flatnonzero(~is_plain & (lines.word != _NO_WORD)).tolist():
+        spellings = spellings.followed_by(parser.parse(text.split("\n"), others))
+        spellings = spellings.take(np.argsort(spellings.word))
+    if not len(spellings.word):
         raise InputError(path, None, "there are no spellings in it.", _LAYOUT)
-    words = Symbols((EPSILON_NAME,)).extended(reader.words)
-    spellings = reduce(Spellings.followed_by, blocks)
-    is_one_a_word = len(words) == len(reader.words) + 1
-    ids = np.arange(1, len(words), dtype=np.int32) if is_one_a_word else words.lookup(reader.words)
-    return Lexicon(words, spellings._replace(word=ids[spellings.word]))
+    return Lexicon(words, spellings._replace(word=ids[lines.word[spellings.word]]))
 
 
-class _Reader:
-    """Takes all lines that hold just a word and tokens at once, and only the others one by one."""
+def _scan(text: str, token_names: list[str]) -> tuple[_Lines, str]:
+    """The lines, and the distinct words with a line end after each."""
+    content, count = np.frombuffer(bytearray(text, "utf-8"), np.uint8), text.count("\n")
+    names = np.frombuffer(bytearray("".join(f"{name}\n" for name in token_names), "utf-8"), np.uint8)
+    tokens, words = WordTable.empty(len(token_names), len(names)), WordTable.empty(count, len(content))
+    lines = _Lines(
+        np.empty(count, np.int32), np.zeros(count + 1, np.int64), np.empty(len(content) // 2, np.int32)
+    )
+    _scan_lines(names, tokens, content, words, lines)
+    return lines._replace(tokens=lines.tokens[: lines.offsets[-1]]), words.filled_text().tobytes().decode()
 
-    def __init__(self, path: Path, tokens: Tokens, labels: dict[str, int]) -> None:
+
+@kernel
+def _scan_lines(names: Bytes, tokens: WordTable, text: Bytes, words: WordTable, lines: _Lines) -> None:
+    # Not the constants True and False, for each of which read_word would be compiled anew.
+    may_add, position = len(text) > 0, np.int64(0)
+    while position < len(names):
+        position = read_word(tokens, names, position, may_add)[1] + 1
+    position = np.int64(0)
+    for line in range(len(lines.word)):
+        size, is_plain = lines.offsets[line], True
+        position, lines.word[line] = skip_blanks(text, position), _NO_WORD
+        if not is_line_end(text[position]):
+            lines.word[line], position = read_word(words, text, position, may_add)
+            position = skip_blanks(text, position)
+        while not is_line_end(text[position]):
+            lines.tokens[size], position = read_word(tokens, text, position, not may_add)
+            is_plain &= lines.tokens[size] >= 0
+            size, position = size + 1, skip_blanks(text, position)
+        lines.offsets[line + 1] = size if is_plain else lines.offsets[line]
+        position += 1
+
+
+def _merge_variants(path: Path, written: str, word_of_line: Ints) -> tuple[Symbols, Ints]:
+    """The words without a number such as `(2)`, and the id of each written one."""
+    bare = _VARIANT.sub("", written) if "(" in written else written
+    if reserved := _RESERVED.search(f"\n{bare}"):
+        line = int(np.argmax(word_of_line == bare.count("\n", 0, reserved.start()))) + 1
+        cause = f"{reserved[1]} has a meaning in graphs and cannot be a word."
+        raise InputError(path, line, cause, "Remove the line.")
+    names = bare.split("\n")[:-1]
+    if len(bare) == len(written):
+        return Symbols((EPSILON_NAME, *names)), np.arange(1, len(names) + 1, dtype=np.int32)
+    words = Symbols((EPSILON_NAME,)).extended(names)
+    return words, words.lookup(names)
+
+
+class _LineParser:
+    """For the lines that have more than a word and its tokens, or less."""
+
+    def __init__(self, path: Path, tokens: Tokens) -> None:
         self.path = path
         self.tokens = tokens
-        self.labels = labels
-        self.words: list[str] = []  # of each spelling so far
+        self.labels = {name: label for name, label in tokens.labels.items() if _FIELD.fullmatch(name)}
+        if " " in tokens.labels:
+            self.labels.setdefault("<space>", tokens.labels[" "])
 
-    def read(self, first_line: int, text: str) -> Spellings:
-        fields = list(filter(None, f"{text}\n".replace("\t", " ").replace("\n", " \n ").split(" ")))
-        codes = np.fromiter(map(self.labels.get, fields, repeat(_NOT_A_TOKEN)), np.int32, len(fields))
-        ends = np.flatnonzero(codes == _LINE_END)
-        begins = np.concatenate([[0], ends[:-1] + 1])
-        filled = np.flatnonzero(begins < ends)
-        lines, begins, ends = filled + first_line, begins[filled], ends[filled]
-        words = self._checked_words(lines.tolist(), [fields[begin] for begin in begins.tolist()])
+    def parse(self, lines: list[str], rows: list[int]) -> Spellings:
+        """Each spelling's word is the index of its line. `;;;` begins a comment in CMUdict."""
+        rows = [row for row in rows if not lines[row].startswith(";;;")]
+        parsed = [self._parse_line(row + 1, *split_fields(lines[row])) for row in rows]
+        return Spellings.of(rows, [labels for labels, _ in parsed], [cost for _, cost in parsed])
 
-        others = np.cumsum(codes == _NOT_A_TOKEN)
-        is_odd = (others[ends] > others[begins]) | (ends == begins + 1)
-        begins, costs = begins + 1, np.zeros(len(lines), np.float32)
-        for row in np.flatnonzero(is_odd).tolist():
-            begin = int(begins[row])
-            skipped, size, costs[row] = self._parse(int(lines[row]), words[row], fields[begin : ends[row]])
-            begins[row], ends[row] = begin + skipped, begin + skipped + size
-
-        kept = np.flatnonzero(begins < ends)
-        offsets, items = gather_rows(np.column_stack([begins, ends]).ravel(), 2 * kept)
-        numbers = np.arange(len(self.words), len(self.words) + len(kept), dtype=np.int32)
-        self.words += words if len(kept) == len(words) else [words[row] for row in kept.tolist()]
-        return Spellings(numbers, offsets, codes[items], costs[kept])
-
-    def _checked_words(self, lines: list[int], words: list[str]) -> list[str]:
-        """The words without their variant numbers."""
-        joined = "\n".join(["", *words, ""])
-        if "(" in joined:
-            joined = _VARIANT.sub("", joined)
-            words = joined.split("\n")[1:-1]
-        if reserved := _RESERVED.search(joined):
-            line = lines[joined.count("\n", 0, reserved.start())]
-            cause = f"{reserved[1]} has a meaning in graphs and cannot be a word."
-            raise InputError(self.path, line, cause, "Remove the line.")
-        return words
-
-    def _parse(self, line: int, word: str, fields: list[str]) -> tuple[int, int, float]:
-        """How many fields come before the spelling, how many it has (none in a comment), and its cost."""
-        if word.startswith(";;;"):
-            return 0, 0, 0.0
+    def _parse_line(self, line: int, word: str, *fields: str) -> tuple[list[int], float]:
         if "#" in fields and "#" not in self.labels:
             fields = fields[: fields.index("#")]
         if fields and fields[-1] not in self.labels and is_disambiguation(fields[-1]):
@@ -98,12 +130,12 @@ class _Reader:
         if not 0 < probability <= 1:
             cause = f"{fields[0]} after {word} is neither a token nor a probability in (0, 1]."
             raise InputError(self.path, line, cause, _LAYOUT)
-        for field in fields[skipped:]:
-            if field not in self.labels:
-                raise self._unknown_token(line, word, field)
-        return skipped, len(fields) - skipped, abs(math.log(probability))
+        try:
+            return [self.labels[field] for field in fields[skipped:]], abs(math.log(probability))
+        except KeyError as error:
+            raise self._unknown_token(line, word, error.args[0]) from None
 
-    def _count_numbers(self, fields: list[str]) -> int:
+    def _count_numbers(self, fields: tuple[str, ...]) -> int:
         """A field that is a token is taken for a number only inside a full set of four."""
         numbers = [field for field in fields[:_MFA_NUMBERS] if _NUMBER.fullmatch(field)]
         if len(numbers) == _MFA_NUMBERS and any(field not in self.labels for field in numbers[1:]):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphpipe.columns import aligned
 from graphpipe.engine.record import RunRecord
 from graphpipe.engine.results import Printout
 from graphpipe.engine.stage import Stage
@@ -20,8 +21,7 @@ from ..lexicon.coverage import Coverage, spell_lm
 from ..lexicon.rows import renumbered
 from ..lexicon.speller import Speller
 from ..lexicon.stage import AllowLoss
-from ..topology.shapes import SHAPES
-from ..topology.stage import Topology
+from ..topology.shapes import SHAPES, TopologyName
 from .forecast import forecast
 
 Row = tuple[str, str]
@@ -35,13 +35,13 @@ class CheckInputs(Stage):
 
     emissions: EmissionsFile
     allow_loss: AllowLoss
-    topology: Topology
 
     def run(
         self,
         record: RunRecord,
         speller: Speller,
         lm: NgramModel | WordGraph,
+        topology: TopologyName,
         placeholders: tuple[str, ...] = (),
         # Taken only so that their files are read and checked.
         slot_layout: object = None,
@@ -53,28 +53,14 @@ class CheckInputs(Stage):
         rows += [*_word_rows(coverage), _unused_tokens(tokens, spellings)]
         faults = [coverage.fault(bool(placeholders), self.allow_loss)]
         if coverage.kept:
-            rows.append(self._size(lm, spellings, placeholders))
+            rows.append(_size(lm, spellings, placeholders, topology))
         if self.emissions:
             try:
                 rows.append(self._fit_emissions(tokens))
             except InputError as error:
                 faults.append(error)
         problems = [("problem", str(fault)) for fault in faults if isinstance(fault, GraphpipeError)]
-        return Printout(_table(rows + (problems or [("verdict", "the inputs fit")])), failed=bool(problems))
-
-    def _size(self, lm: NgramModel | WordGraph, spellings: Spellings, placeholders: tuple[str, ...]) -> Row:
-        if isinstance(lm, WordGraph):
-            grammar, words = lm.fst, lm.words
-        else:
-            is_spelled = spellings.covers(len(lm.words))
-            spelled = (lm.words.names[word] for word in np.flatnonzero(is_spelled).tolist())
-            words = Symbols((EPSILON_NAME, *spelled, *placeholders))
-            grammar, spellings = ngrams_to_fst(lm, words), renumbered(spellings, np.cumsum(is_spelled))
-        size = forecast(grammar, spellings, len(words), SHAPES[self.topology or "standard"])
-        states, arcs, megabytes = map(_rounded, (size.states, size.arcs, size.file_bytes / 1e6))
-        text = f"about {states} states, {arcs} arcs, {megabytes} MB"
-        text += f"; about {_rounded(size.memory_bytes / 1e6)} MB of memory to build"
-        return "predicted", text + ", before slots and the open vocabulary" * bool(placeholders)
+        return Printout(aligned(rows + (problems or [("verdict", "the inputs fit")])), failed=bool(problems))
 
     def _fit_emissions(self, tokens: Tokens) -> Row:
         assert self.emissions
@@ -105,11 +91,23 @@ def _unused_tokens(tokens: Tokens, spellings: Spellings) -> Row:
     return "unused", f"{len(unused):,} tokens are never used: {examples(unused)}" if unused else "no token"
 
 
+def _size(
+    lm: NgramModel | WordGraph, spellings: Spellings, placeholders: tuple[str, ...], topology: TopologyName
+) -> Row:
+    if isinstance(lm, WordGraph):
+        grammar, words = lm.fst, lm.words
+    else:
+        is_spelled = spellings.covers(len(lm.words))
+        spelled = (lm.words.names[word] for word in np.flatnonzero(is_spelled).tolist())
+        words = Symbols((EPSILON_NAME, *spelled, *placeholders))
+        grammar, spellings = ngrams_to_fst(lm, words), renumbered(spellings, np.cumsum(is_spelled))
+    size = forecast(grammar, spellings, len(words), SHAPES[topology])
+    states, arcs, megabytes = map(_rounded, (size.states, size.arcs, size.file_bytes / 1e6))
+    text = f"about {states} states, {arcs} arcs, {megabytes} MB"
+    text += f"; about {_rounded(size.memory_bytes / 1e6)} MB of memory to build"
+    return "predicted", text + ", before slots and the open vocabulary" * bool(placeholders)
+
+
 def _rounded(value: float) -> str:
     """To the two digits that a prediction deserves."""
     return f"{float(f'{value:.2g}'):,.10g}"
-
-
-def _table(rows: list[Row]) -> str:
-    width = max(len(topic) for topic, _ in rows) + 2
-    return "\n".join(topic.ljust(width) + text.replace("\n", "\n" + " " * width) for topic, text in rows)

@@ -1,16 +1,22 @@
 """Lets a separator between words repeat, lead, and be absent at the end, as in real model output.
 
 This refines LG and not G. In G, a word would have to end before its separator, and then every prefix that is
-a word would be a hypothesis of its own, which slows the search by a fifth.
+a word would be a hypothesis of its own, which slows the search.
 """
+
+from typing import Literal
 
 import numpy as np
 
 from graphpipe.engine.stage import Stage, setting
+from graphpipe.kernels.jit import kernel
 from graphpipe.notes import note
+from graphpipe.parallel import for_each_span, row_spans
 from graphpipe.types.arrays import Flags, Floats, Ints, Records, gather_rows, offsets_of
-from graphpipe.types.fst import EPSILON, Fst, make_arcs
-from graphpipe.types.tokens import Tokens, shown
+from graphpipe.types.fst import ARC, EPSILON, Fst, make_arcs
+from graphpipe.types.tokens import shown
+
+from .speller import Speller
 
 
 class LoosenSeparators(Stage):
@@ -19,45 +25,55 @@ class LoosenSeparators(Stage):
     rank = 500
     stored = False
 
-    strict: bool = setting(
-        "lang.strict_separators", False, "Demand exactly one separator after each word, and none before."
+    mode: Literal["exact", "closing", "between"] | None = setting(
+        "lang.separators",
+        None,
+        "exact: one after each word. closing: it may also repeat and lead. between: the last may be absent "
+        "too. Default: closing if the lexicon's words end in it, else between.",
     )
 
     def applies(self) -> bool:
-        return not self.strict
+        return self.mode != "exact"
 
-    def run(self, tokens: Tokens, LG: Fst) -> Fst:
+    def run(self, speller: Speller, LG: Fst) -> Fst:
+        tokens = speller.tokens
         if not tokens.separator_label:
             return LG
-        note("separator", f"{shown(tokens.boundary)} may repeat, lead, or be absent at the end")
-        return loosen_separators(LG, tokens.separator_label)
+        may_be_absent = self.mode == "between" if self.mode else not speller.closes_words
+        freedom = "may repeat, lead, or be absent at the end" if may_be_absent else "may repeat and lead"
+        note("separator", f"{shown(tokens.boundary)} {freedom}")
+        return loosen_separators(LG, tokens.separator_label, may_be_absent)
 
 
-def loosen_separators(lg: Fst, separator: int) -> Fst:
-    """`lg` is sorted by input label, and so is the result. It has one more state, at which all ends."""
-    labels = np.ascontiguousarray(lg.arcs["ilabel"])
-    sources, closing = _arcs_where(lg, labels == separator)
+def loosen_separators(lg: Fst, separator: int, may_be_absent: bool) -> Fst:
+    """`lg` is sorted by input label, and so is the result."""
     is_between_words = np.zeros(lg.num_states, bool)
-    is_between_words[0] = is_between_words[closing["target"]] = True
-    looped = np.flatnonzero(is_between_words)
-    smaller = np.flatnonzero(labels < separator)
-    loop_places = (
-        lg.offsets[looped] + np.diff(np.searchsorted(smaller, lg.offsets[[looped, looped + 1]]), axis=0)[0]
-    )
+    is_between_words[0] = True
+    _mark_targets(lg.arcs, separator, is_between_words)
+    sources = np.flatnonzero(is_between_words)
+    added, finals = make_arcs(separator, EPSILON, 0, sources), lg.finals
+    if may_be_absent:
+        finals, twin_sources, twins = _early_endings(lg, separator, is_between_words)
+        sources, added = np.concatenate([sources, twin_sources]), np.concatenate([added, twins])
+    extra = Fst.from_arcs(sources, added, finals).sorted_by("ilabel")
+    offsets = np.pad(lg.offsets, (0, len(finals) - lg.num_states), mode="edge")
+    result = Fst(offsets + extra.offsets, np.empty(lg.num_arcs + extra.num_arcs, ARC), finals)
+    for_each_span(_merge_arcs, row_spans(result.offsets), lg._replace(offsets=offsets), extra, result)
+    return result
 
-    # Where a sentence could end after a separator, it may now end before it, at the same cost.
-    closing["cost"] += _cheapest_endings(lg, labels == EPSILON)[closing["target"]]
+
+def _early_endings(lg: Fst, separator: int, is_between_words: Flags) -> tuple[Floats, Ints, Records]:
+    """Where a sentence can end after a separator, it is to end before it too, at the same cost.
+
+    Gives the final costs, with a new last state, and the arcs into that state with their sources.
+    """
+    sources, closing = _arcs_where(lg, lg.arcs["ilabel"] == separator)
+    closing["cost"] += _cheapest_endings(lg)[closing["target"]]
     can_end = np.isfinite(closing["cost"]) & ~is_between_words[sources]
     is_silent, has_word = can_end & (closing["olabel"] == EPSILON), can_end & (closing["olabel"] != EPSILON)
     finals = np.append(lg.finals, np.float32(0))
     np.minimum.at(finals, sources[is_silent], closing["cost"][is_silent])
-    twin_places, twins = _last_token_twins(lg, sources[has_word], closing.compress(has_word))
-
-    loops = make_arcs(separator, EPSILON, 0, looped)
-    owners = np.concatenate([looped, np.searchsorted(lg.offsets, twin_places, "right") - 1])
-    return _inserted(
-        lg, owners, np.concatenate([loop_places, twin_places]), np.concatenate([loops, twins]), finals
-    )
+    return finals, *_last_token_twins(lg, sources[has_word], closing.compress(has_word))
 
 
 def _arcs_where(fst: Fst, chosen: Flags) -> tuple[Ints, Records]:
@@ -66,9 +82,9 @@ def _arcs_where(fst: Fst, chosen: Flags) -> tuple[Ints, Records]:
     return np.searchsorted(fst.offsets, places, "right") - 1, fst.arcs.take(places)
 
 
-def _cheapest_endings(fst: Fst, is_epsilon: Flags) -> Floats:
+def _cheapest_endings(fst: Fst) -> Floats:
     """For each state, the cost of ending the sentence there, after any number of epsilons."""
-    sources, arcs = _arcs_where(fst, is_epsilon)
+    sources, arcs = _arcs_where(fst, fst.arcs["ilabel"] == EPSILON)
     endings = fst.finals.copy()
     for _ in range(fst.num_states):
         costs = arcs["cost"] + endings[arcs["target"]]
@@ -80,22 +96,37 @@ def _cheapest_endings(fst: Fst, is_epsilon: Flags) -> Floats:
 
 
 def _last_token_twins(lg: Fst, sources: Ints, closing: Records) -> tuple[Ints, Records]:
-    """Some words are known only at their separator, as `the` beside `they`. The arc of such a word's last
-    letter gets a twin, which outputs the word and ends the sentence. Gives the places of the originals too.
+    """Some words are known only at their separator, as `the` beside `they`.
+
+    The arc of such a word's last letter gets a twin, which outputs the word and ends the sentence.
     """
     counts = np.bincount(sources, minlength=lg.num_states)
-    places = np.flatnonzero((counts > 0)[lg.arcs["target"]])
-    places = places[(lg.arcs["olabel"][places] == EPSILON) & (lg.arcs["ilabel"][places] != EPSILON)]
-    offsets, rows = gather_rows(offsets_of(counts), lg.arcs["target"][places])
-    places = np.repeat(places, np.diff(offsets))
-    last, words = lg.arcs.take(places), closing.take(rows)
-    return places, make_arcs(last["ilabel"], words["olabel"], last["cost"] + words["cost"], lg.num_states)
+    twin_sources, last = _arcs_where(lg, (counts > 0)[lg.arcs["target"]])
+    usable = np.flatnonzero((last["olabel"] == EPSILON) & (last["ilabel"] != EPSILON))
+    offsets, rows = gather_rows(offsets_of(counts), last["target"][usable])
+    twinned = np.repeat(usable, np.diff(offsets))
+    last, words = last.take(twinned), closing.take(rows)
+    twins = make_arcs(last["ilabel"], words["olabel"], last["cost"] + words["cost"], lg.num_states)
+    return twin_sources[twinned], twins
 
 
-def _inserted(fst: Fst, sources: Ints, places: Ints, arcs: Records, finals: Floats) -> Fst:
-    """Put arcs before those at `places`. At one place, they keep their order within a state."""
-    order = np.argsort(sources, kind="stable")
-    # As plain bytes, because NumPy copies records field by field.
-    merged = np.insert(fst.arcs.view("V16"), places[order], arcs.take(order).view("V16")).view(arcs.dtype)
-    offsets = np.append(fst.offsets, fst.num_arcs) + offsets_of(np.bincount(sources, minlength=len(finals)))
-    return Fst(offsets, merged, finals)
+@kernel
+def _mark_targets(arcs: Records, label: int, is_target: Flags) -> None:
+    for index in range(len(arcs)):
+        if arcs[index].ilabel == label:
+            is_target[arcs[index].target] = True
+
+
+@kernel
+def _merge_arcs(begin: int, end: int, first: Fst, second: Fst, result: Fst) -> None:
+    for state in range(begin, end):
+        left, right = first.offsets[state], second.offsets[state]
+        for index in range(result.offsets[state], result.offsets[state + 1]):
+            if right == second.offsets[state + 1] or (
+                left < first.offsets[state + 1] and first.arcs[left].ilabel <= second.arcs[right].ilabel
+            ):
+                result.arcs[index] = first.arcs[left]
+                left += 1
+            else:
+                result.arcs[index] = second.arcs[right]
+                right += 1

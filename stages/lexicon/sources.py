@@ -52,18 +52,19 @@ class ReadSpeller(Stage):
             yield "lm.words", table
 
     def run(self, tokens: Tokens) -> Speller:
-        given, silence, is_fst = None, None, False
+        given, silence, is_fst, closes_words = None, None, False, False
         if self.lexicon:
             with kinds.expecting(self.lexicon, kinds.LEXICON, kinds.FST):
                 is_fst = is_lexicon_fst(self.lexicon)
                 given, silence = self._read_lexicon(self.lexicon, is_fst, tokens)
+            closes_words = bool(ends_with(given.spellings, tokens.separator_label or 0).mean() > 0.5)
             given = _tidied(given, tokens)
         if self.silence is not None:
             if self.silence not in tokens.labels:
                 remedy = did_you_mean(self.silence, tokens.labels) or "Name a token other than the blank."
                 raise ConfigError(f"lang.silence={self.silence} is not a token.", remedy)
             silence = tokens.labels[self.silence], self.silence_probability
-        return Speller(tokens, given, self._automatic(tokens, given), is_fst, silence)
+        return Speller(tokens, given, self._automatic(tokens, given), is_fst, closes_words, silence)
 
     def _read_lexicon(self, path: Path, is_fst: bool, tokens: Tokens) -> LexiconFst:
         if not is_fst:

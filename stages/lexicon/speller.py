@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +32,7 @@ class Speller:
     given: Lexicon | None
     automatic: AutomaticSpeller | None
     keeps_ids: bool = False  # `given` has the ids of a word table, which the graph is to keep
+    closes_words: bool = False  # the lexicon itself ends its spellings in the separator
     silence: tuple[int, float] | None = None  # the label and probability of optional silence
 
     def spell(self, words: Sequence[str]) -> Spellings:
@@ -76,12 +76,16 @@ class Speller:
         )
 
     def _as_in_lexicon(self, word: str) -> str:
-        return self._by_folded_case.get(word.casefold(), word)
+        """Of the lexicon's words that differ only in case, the one in lower case is taken."""
+        assert self.given
+        folded = word.casefold()
+        return folded if folded in self.given.words else self._cased_words.get(folded, word)
 
     @cached_property
-    def _by_folded_case(self) -> dict[str, str]:
-        """Of the words that differ only in case, the one in lower case wins, whatever the lexicon's order."""
+    def _cased_words(self) -> dict[str, str]:
+        """The words by their folded form, if any has another. The lexicon's order has no say."""
         assert self.given
-        is_spelled = self.given.spellings.covers(len(self.given.words))
-        names = sorted(compress(self.given.words.names, is_spelled.tolist()))
-        return dict(zip(map(str.casefold, names), names, strict=True))
+        names = self.given.words.names
+        if (text := "".join(names)) == text.casefold():
+            return {}
+        return {name.casefold(): name for name in sorted(names)}
