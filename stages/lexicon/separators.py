@@ -4,7 +4,7 @@ This refines LG and not G. In G, a word would have to end before its separator, 
 a word would be a hypothesis of its own, which slows the search.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -19,40 +19,54 @@ from graphpipe.types.tokens import shown
 from .speller import Speller
 
 
+Mode = Literal["exact", "closing", "between"]
+Separators = Annotated[
+    Mode | None,
+    setting(
+        "lang.separators",
+        None,
+        "exact: one after each word. closing: it may also repeat and lead. between: the last may be absent "
+        "too. Default: closing if the lexicon's words end in it, else between.",
+    ),
+]
+
+
 class LoosenSeparators(Stage):
     name = "separators"
     gives = ("LG",)
     rank = 500
     stored = False
 
-    mode: Literal["exact", "closing", "between"] | None = setting(
-        "lang.separators",
-        None,
-        "exact: one after each word. closing: it may also repeat and lead. between: the last may be absent "
-        "too. Default: closing if the lexicon's words end in it, else between.",
-    )
-
-    def applies(self) -> bool:
-        return self.mode != "exact"
+    separators: Separators
 
     def run(self, speller: Speller, LG: Fst) -> Fst:
-        tokens = speller.tokens
-        if not tokens.separator_label:
-            return LG
-        may_be_absent = self.mode == "between" if self.mode else not speller.closes_words
-        freedom = "may repeat, lead, or be absent at the end" if may_be_absent else "may repeat and lead"
-        note("separator", f"{shown(tokens.boundary)} {freedom}")
-        return loosen_separators(LG, tokens.separator_label, may_be_absent)
+        mode = separator_mode(speller, self.separators)
+        if mode != "exact":
+            freedom = (
+                "may repeat, lead, or be absent at the end" if mode == "between" else "may repeat and lead"
+            )
+            note("separator", f"{shown(speller.tokens.boundary)} {freedom}")
+        return loosened(LG, speller, mode)
 
 
-def loosen_separators(lg: Fst, separator: int, may_be_absent: bool) -> Fst:
-    """`lg` is sorted by input label, and so is the result."""
+def separator_mode(speller: Speller, wanted: Mode | None) -> Mode:
+    """A missing last separator costs the search an eighth, so a lexicon that demands it is believed."""
+    if not speller.tokens.separator_label:
+        return "exact"
+    return wanted or ("closing" if speller.closes_words else "between")
+
+
+def loosened(lg: Fst, speller: Speller, wanted: Mode | None) -> Fst:
+    """`lg` is sorted by input label, and so is the result. `wanted` is the value of lang.separators."""
+    mode, separator = separator_mode(speller, wanted), speller.tokens.separator_label or EPSILON
+    if mode == "exact":
+        return lg
     is_between_words = np.zeros(lg.num_states, bool)
     is_between_words[0] = True
     _mark_targets(lg.arcs, separator, is_between_words)
     sources = np.flatnonzero(is_between_words)
     added, finals = make_arcs(separator, EPSILON, 0, sources), lg.finals
-    if may_be_absent:
+    if mode == "between":
         finals, twin_sources, twins = _early_endings(lg, separator, is_between_words)
         sources, added = np.concatenate([sources, twin_sources]), np.concatenate([added, twins])
     extra = Fst.from_arcs(sources, added, finals).sorted_by("ilabel")
