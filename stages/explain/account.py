@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from graphpipe.types.fst import EPSILON
 from graphpipe.types.ngrams import ROOT
@@ -13,7 +12,7 @@ from ..open_vocabulary.stage import UNKNOWN_WORDS
 from ..slots.tags import tags_of
 from .built import BuiltGrammar
 from .histories import Ngrams
-from .lattice import Lattice, Path
+from .lattice import Arc, Lattice, Path
 
 # What is left of a cost after its known parts are taken off, if it is only float32's rounding.
 _ROUNDING = 1e-4
@@ -40,11 +39,10 @@ class WordAccount:
 def account_for(built: BuiltGrammar, lattice: Lattice, path: Path) -> list[WordAccount]:
     """One account for each word and one for the sentence's end. Their costs add up to the path's."""
     book, source = _Book(built), 0
-    for arc in lattice.fst.arcs.take(path.arcs):
-        arc.cost -= built.spelling_costs[arc.ilabel]
-        arc.target = lattice.states[arc.target]
+    for ilabel, olabel, cost, target in lattice.fst.arcs.take(path.arcs).tolist():
+        arc = Arc(ilabel, olabel, cost - float(built.spelling_costs[ilabel]), int(lattice.states[target]))
         book.take_arc(source, arc)
-        source = int(arc.target)
+        source = arc.target
     book.finish(source)
     return book.words
 
@@ -60,17 +58,17 @@ class _Book:
         # The LM's words so far: after a slot, G may be in a twin of the true history.
         self._context = [SENTENCE_START]
 
-    def take_arc(self, source: int, arc: Any) -> None:
+    def take_arc(self, source: int, arc: Arc) -> None:
         built = self.built
         if built.region(source) == "pause":
-            self._take_pause(int(arc.ilabel), float(arc.cost))
+            self._take_pause(arc.ilabel, arc.cost)
             return
         self._open.add(self._prepaid)
         self._prepaid = []
         self._open.add(self._parts_of(source, arc))
-        is_back = built.region(built.after_pause(int(arc.target))) == "lm"
+        is_back = built.region(built.after_pause(arc.target)) == "lm"
         if arc.ilabel != EPSILON or arc.olabel != EPSILON:
-            self._close_word(int(arc.ilabel), int(arc.olabel))
+            self._close_word(arc.ilabel, arc.olabel)
             self._has_left_lm = not is_back
         elif is_back and self._has_left_lm:
             # The way out of a slot or of a spelling belongs to its last word.
@@ -105,12 +103,12 @@ class _Book:
         self.words[-1].tokens += built.tokens_of(ilabel) if ilabel else []
         self._open = WordAccount()
 
-    def _parts_of(self, source: int, arc: Any) -> list[Part]:
-        built, target = self.built, self.built.after_pause(int(arc.target))
+    def _parts_of(self, source: int, arc: Arc) -> list[Part]:
+        built, target = self.built, self.built.after_pause(arc.target)
         cost = built.unboosted_cost(source, arc)
         if cost is None:
-            return [("hotword that the LM lacks here, with its boost", float(arc.cost))]
-        changes = [("hotword", float(arc.cost) - cost)] if abs(arc.cost - cost) > _ROUNDING else []
+            return [("hotword that the LM lacks here, with its boost", arc.cost)]
+        changes = [("hotword", arc.cost - cost)] if abs(arc.cost - cost) > _ROUNDING else []
         region, next_region = built.region(source), built.region(target)
         if next_region == "spelling" != region:
             entry = self._take_ngram(built.history(source), UNKNOWN_WORDS)
@@ -123,7 +121,7 @@ class _Book:
         elif next_region == "slot":
             parts = [(self._slot_entry(source, target), cost)]
         elif (history := built.history(source)) is not None:
-            parts = self._ngram_parts(history, int(arc.ilabel), cost)
+            parts = self._ngram_parts(history, arc.ilabel, cost)
         else:
             parts = [("LM's epsilon arc" if arc.ilabel == arc.olabel == EPSILON else "LM", cost)]
         return parts + changes

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from ..lexicon.speller import Speller
 from ..slots.layout import OUTSIDE, SlotLayout
 from ..slots.tags import tags_of
 from .histories import Ngrams, StateHistories
-from .lattice import Walker
+from .lattice import Arc, Walker
 from .sentence import Matcher
 
 Region = Literal["lm", "slot", "spelling", "pause"]
@@ -121,11 +121,11 @@ class BuiltGrammar:
         """What is certain of a state's history: those that differ only before a tag may share a state."""
         return words[max((place for place, word in enumerate(words) if word in self.tags), default=0) :]
 
-    def unboosted_cost(self, source: int, arc: Any) -> float | None:
+    def unboosted_cost(self, source: int, arc: Arc) -> float | None:
         """What an arc cost before hotwords were added. None if only a hotword has the word here."""
-        target = self.after_pause(int(arc.target))
+        target = self.after_pause(arc.target)
         if self.unboosted is None or "spelling" in (self.region(source), self.region(target)):
-            return float(arc.cost)
+            return arc.cost
         old = self.unboosted.arcs_of(self.origin(source))
         old = old[(old["ilabel"] == arc.ilabel) & (old["olabel"] == arc.olabel)]
         old = old[old["target"] == self.origin(target)]
@@ -184,5 +184,5 @@ class GatherGrammar(Stage):
             hotword_origins,
             unboosted_G,
             range(*spelling_states),
-            int(G.arcs[0].target) if speller.silence else 0,
+            int(G.arcs["target"][0]) if speller.silence else 0,
         )

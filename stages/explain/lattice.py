@@ -21,6 +21,13 @@ _NOWHERE = -1
 _SMALLEST_GAIN = 1e-6
 
 
+class Arc(NamedTuple):
+    ilabel: int
+    olabel: int
+    cost: float
+    target: int
+
+
 class Lattice(NamedTuple):
     """Every path that reads the sentence. State n is the graph's state `states[n]` at one of its places."""
 
