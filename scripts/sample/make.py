@@ -1,4 +1,4 @@
-"""Makes the rest of graphpipe/sample/ from its lm/text_slots.txt: python scripts/sample/make.py"""
+"""Makes graphpipe/sample/ from its lm/text_slots.txt and eval/text: python scripts/sample/make.py"""
 
 import io
 import random
@@ -7,7 +7,9 @@ import string
 from collections.abc import Iterable
 from pathlib import Path
 
+import emissions
 import sentencepiece
+from pharmacy import pharmacy_sentences
 from pronounce import pronunciations
 from slot_values import SLOT_VALUES, SLOT_WORDS
 
@@ -28,6 +30,11 @@ def main(folder: Path) -> None:
     make_lm(folder / "lm/text.txt", 3, folder / "lm/3gram.arpa")
     make_lm(folder / "lm/text.txt", 4, folder / "lm/4gram.arpa")
     make_lm(tagged, 3, folder / "lm/3gram_slots.arpa")
+
+    domain = pharmacy_sentences(260)
+    write_lines(folder / "lm/pharmacy.txt", domain[:200])
+    write_lines(folder / "lm/pharmacy_dev.txt", domain[200:230])
+    write_lines(folder / "lm/pharmacy_test.txt", (f"test-{n} {line}" for n, line in enumerate(domain[230:])))
 
     words = sorted({*" ".join(sentences).split(), *SLOT_WORDS})
     make_bpe(folder / "lang_bpe_500", sentences, words)
@@ -88,3 +95,4 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 if __name__ == "__main__":
     main(SAMPLE_DIR)
+    emissions.main()

@@ -72,4 +72,5 @@ SLOT_WORDS = [
     *_words(
         "oh thousand million dollar cent euro euros pound quarter noon midnight am north south east west"
     ),
+    *_words("pence penny midday m p high square boston chicago san francisco seattle dublin toronto"),
 ]

@@ -54,3 +54,7 @@ def _set_backoffs(begin: int, end: int, scorer: Scorer) -> None:
                 trie.cost[node] += excess
             left = LEAST_MASS
         trie.backoff[history] = math.log((left_below if left_below >= LEAST_MASS else 1) / left)
+        # A history that is not an n-gram becomes one, or an ARPA file could not hold its back-off weight.
+        for node in range(trie.first_child[history], trie.first_child[history + 1]):
+            if trie.cost[node] == math.inf:
+                trie.cost[node] = word_cost(scorer, history, trie.word[node])

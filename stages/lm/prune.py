@@ -8,7 +8,7 @@ from graphpipe.errors import ConfigError
 from graphpipe.kernels.jit import kernel
 from graphpipe.kernels.trie import history_spans, suffix_links
 from graphpipe.parallel import for_each_span
-from graphpipe.types.arrays import Flags, Floats
+from graphpipe.types.arrays import Flags, Floats, Ints
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START
 
@@ -21,8 +21,8 @@ from .scoring import Scorer, word_cost
 def prune(model: NgramModel, threshold: float = 0.0, max_ngrams: int | None = None) -> NgramModel:
     """Remove each n-gram whose loss alone raises the perplexity by a share below `threshold`.
 
-    Then the least useful go, until `max_ngrams` are left. Unigrams stay, as does the history of any n-gram
-    that stays.
+    Then the least useful go, until `max_ngrams` are left. Unigrams stay, and so do the history and the
+    suffix of any n-gram that stays: KenLM has room for only a few missing suffixes.
     """
     if max_ngrams is not None and max_ngrams < len(model.words):
         raise ConfigError(
@@ -57,7 +57,7 @@ def _normalized_subset(model: NgramModel, keep: Flags) -> NgramModel:
 
 
 def _largest(values: Floats, count: int) -> Flags:
-    """Of equal values the earlier win, which puts a history before its n-grams."""
+    """Of equal values the earlier win, which puts a shorter n-gram before those built on it."""
     if count >= len(values):
         return np.ones(len(values), bool)
     least = np.partition(values, -count)[-count]
@@ -69,27 +69,27 @@ def _largest(values: Floats, count: int) -> Flags:
 def _worth_of_ngrams(model: NgramModel, scorer: Scorer) -> Floats:
     """By node: the relative entropy that its removal causes, or that of an n-gram built on it if higher."""
     worth = np.full(len(model.trie.word), np.inf)
-    history_costs = np.zeros(len(model.trie.backoff))
-    unigram_costs = model.trie.cost[: model.order_starts[2]].copy()
-    # Sentences begin as often as they end.
-    start, end = model.words.lookup([SENTENCE_START, SENTENCE_END]) + 1
-    unigram_costs[start] = unigram_costs[end]
-    history_costs[: len(unigram_costs)] = unigram_costs[: len(history_costs)]
-    for order in range(1, model.order - 1):
-        for_each_span(_extend_history_costs, history_spans(model, order), scorer, history_costs)
-    for order in reversed(range(1, model.order)):
+    parents = model.parents()
+    history_costs = _history_costs(model, parents)
+    for order in range(1, model.order):
         for_each_span(_weigh_children, history_spans(model, order), scorer, history_costs, worth)
+    for order in range(model.order, 2, -1):
+        nodes = slice(*model.nodes(order))
+        own = worth[nodes].copy()
+        np.maximum.at(worth, parents[nodes], own)
+        np.maximum.at(worth, scorer.links[nodes], own)
     return worth
 
 
-@kernel
-def _extend_history_costs(begin: int, end: int, scorer: Scorer, history_costs: Floats) -> None:
-    trie = scorer.trie
-    for history in range(begin, end):
-        for node in range(trie.first_child[history], trie.first_child[history + 1]):
-            listed = trie.cost[node] < math.inf
-            cost = float(trie.cost[node]) if listed else word_cost(scorer, history, trie.word[node])
-            history_costs[node] = history_costs[history] + cost
+def _history_costs(model: NgramModel, parents: Ints) -> Floats:
+    """By the chain rule, where sentences begin as often as they end."""
+    costs = model.trie.cost[: max(len(model.trie.backoff), model.order_starts[2])].astype(np.float64)
+    start, end = model.words.lookup([SENTENCE_START, SENTENCE_END]) + 1
+    costs[start] = costs[end]
+    for order in range(2, model.order):
+        nodes = slice(*model.nodes(order))
+        costs[nodes] += costs[parents[nodes]]
+    return costs
 
 
 @kernel
@@ -108,7 +108,4 @@ def _weigh_children(begin: int, end: int, scorer: Scorer, history_costs: Floats,
                 new_backoff = math.log((left_below + math.exp(-cost_below)) / (left + math.exp(-cost)))
                 own_loss = math.exp(-cost) * (new_backoff + cost_below - cost)
                 loss = max(0.0, frequency * (own_loss + left * (new_backoff - trie.backoff[history])))
-            if node < len(trie.backoff):
-                for child in range(trie.first_child[node], trie.first_child[node + 1]):
-                    loss = max(loss, worth[child])
             worth[node] = loss

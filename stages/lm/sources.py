@@ -10,6 +10,7 @@ from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import Symbols
 
 from ..slots.options import Slots
+from ..slots.sources import format_of, read_slot_phrases
 from .corpus import Corpus
 from .fst import LmFst
 from .kneser_ney import estimate
@@ -97,9 +98,8 @@ class ReadSlotPhrases(Stage):
         return self.tag_slots
 
     def run(self) -> SlotPhrases:
-        from graphpipe.formats.phrases import read_phrases
-
-        lists = {name: read_phrases(slot.file, None, "counts") for name, slot in self.slots.items()}
+        slots = self.slots.items()
+        lists = {name: read_slot_phrases(name, slot) for name, slot in slots if format_of(slot) == "phrases"}
         if not lists:
             raise ConfigError("lm.tag_slots is set, but no slot is a phrase list.", "Add +slots.NAME=FILE.")
         return {

@@ -42,7 +42,7 @@ def read_corpus(path: Path, unit: Unit | None = None) -> Corpus:
             path,
             None,
             "the text is not cut into words.",
-            "Put spaces between the words, or count characters with lm.unit=char. To go on, set lm.unit=word.",
+            "Put spaces between the words, or count characters: lm.unit=char. To go on, set lm.unit=word.",
         )
     _warn_of_punctuation(corpus, counts)
     return corpus
