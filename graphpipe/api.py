@@ -7,7 +7,7 @@ names a YAML file of your own, or a folder of presets. Whatever a user can put r
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
@@ -29,6 +29,8 @@ from graphpipe.engine.upkeep import CacheEntry
 from graphpipe.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
+    from hydra.conf import HydraConf
+
     from graphpipe.sweeps.launch import SweepResult
 
 ConfigPath = str | PathLike[str] | ConfigSource | None
@@ -130,7 +132,7 @@ def _composed(
         raise ConfigIsSweep("This config describes a sweep.", "Call graphpipe.sweep with it.")
     hydra = HydraConfig.instance()
     # For ${hydra:...}. Inside another Hydra app, that goes on meaning the app's own.
-    outer, hydra.cfg = hydra.cfg, hydra.cfg or config
+    outer, hydra.cfg = hydra.cfg, hydra.cfg or cast("HydraConf", config)
     try:
         with config_errors():
             default_out = absolute_path(config.hydra.run.dir)

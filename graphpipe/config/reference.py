@@ -52,7 +52,8 @@ def _section(key: Key) -> str:
 
 
 def _describe(name: str, field: FieldInfo) -> Key:
-    kinds, choices = [], []
+    kinds: list[str] = []
+    choices: list[str] = []
     for kind in types_of(field):
         if kind is bool or get_origin(kind) is Literal:
             choices += map(_typed, get_args(kind) or (True, False))

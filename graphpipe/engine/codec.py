@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import io
 import mmap
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -149,7 +150,8 @@ class Decoder:
 def _artifact_class(name: str) -> type:
     # Stages import their heavy modules late, so a class of ours may not be registered yet.
     if name not in ARTIFACT_CLASSES and name.startswith("graphpipe."):
-        importlib.import_module(name.rpartition(".")[0])
+        with suppress(ImportError):
+            importlib.import_module(name.rpartition(".")[0])
     if name not in ARTIFACT_CLASSES:
         raise DamagedEntry
     return ARTIFACT_CLASSES[name]

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from hydra._internal.callbacks import Callbacks
@@ -49,10 +50,10 @@ def run_sweep(
         overrides = _task_overrides(composer, config)
         parser = OverridesParser.create(composer.loader)
         swept = _swept(parser.parse_overrides(overrides))
-        count = math.prod(sum(1 for _ in override.sweep_iterator()) for override in swept)
+        count = math.prod(len(list(islice(override.sweep_iterator(), MAX_JOBS + 1))) for override in swept)
         folder = _sweep_folder(config, swept)
     if count > MAX_JOBS:
-        raise LimitError(f"The sweep has {count:,} jobs, and the limit is {MAX_JOBS:,}.", "Split it.")
+        raise LimitError(f"The sweep has too many jobs: the limit is {MAX_JOBS:,}.", "Split it.")
     job = Job(command, tuple(arguments), _jobs_at_once(config.hydra.launcher, count), dry_run)
     with system_errors(), ExitStack() as stack:
         if dry_run:

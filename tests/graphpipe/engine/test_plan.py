@@ -1,0 +1,67 @@
+import pytest
+
+from graphpipe.engine import registry
+from graphpipe.engine.plan import plan_command
+from graphpipe.engine.stage import Stage
+from graphpipe.errors import ConfigError, GraphpipeError
+from tests.support.toy_stages import Close, Read, Repeat, Write
+
+READ = Read.model_validate({"text.file": "a"})
+
+
+class SecondRead(Read):
+    name = "read_again"
+
+
+class Namesake(Read):
+    pass
+
+
+class Circular(Stage):
+    name = "circular"
+    gives = ("letters",)
+
+    def run(self, files):
+        return files
+
+
+def names(stages):
+    return [step.name for step in plan_command(stages, "build").steps]
+
+
+def test_refiners_run_by_rank_whatever_their_order_and_only_if_they_apply():
+    twice = Repeat.model_validate({"text.times": 2})
+    assert names([Write(), Close(), twice, READ]) == ["read", "repeat", "close", "write"]
+    assert names([Write(), Close(), Repeat(), READ]) == ["read", "close", "write"]
+
+
+def test_a_missing_source_names_the_key_that_gives_it():
+    with pytest.raises(ConfigError, match=r"No letters is given.*\nSet text.file\."):
+        names([Write(), Close(), Read()])
+
+
+def test_two_sources_are_refused():
+    with pytest.raises(ConfigError, match="read and read_again each give letters"):
+        names([Write(), READ, SecondRead.model_validate({"text.file": "b"})])
+
+
+def test_a_cycle_is_spelled_out():
+    with pytest.raises(ConfigError, match="write needs circular needs write"):
+        names([Write(), Circular()])
+
+
+def test_a_command_without_a_goal_is_refused():
+    with pytest.raises(ConfigError, match="nothing to do"):
+        names([READ])
+
+
+def test_two_stages_cannot_share_a_name(only_stages):
+    only_stages(Read, Namesake)
+    with pytest.raises(GraphpipeError, match="both name a stage read"):
+        registry.registered_stages()
+
+
+def test_a_broken_plugin_is_named(only_stages):
+    only_stages(type("Gone", (Read,), {"__module__": "no_such_package"}))
+    with pytest.raises(GraphpipeError, match="no_such_package:Gone cannot be loaded"):
+        registry.registered_stages()
