@@ -91,13 +91,13 @@ class _Book:
         spoken, written = (built.names[label] if label else "" for label in (ilabel, olabel))
         if cost := float(built.spelling_costs[ilabel]):
             word.add([("pronunciation", cost)])
-        is_piece = bool(built.spelling_states) and written.startswith((OPENS, CONTINUES))
-        if is_piece and written.startswith(CONTINUES):
+        if built.spelling_states and spoken.startswith(CONTINUES):
             self.words[-1].add(word.parts.items())
+            spoken = written = spoken.removeprefix(CONTINUES)
         else:
             self.words.append(word)
-        if is_piece:
-            spoken = written = written.removeprefix(OPENS if written.startswith(OPENS) else CONTINUES)
+            if built.spelling_states and spoken.startswith(OPENS):
+                spoken = written = spoken.removeprefix(OPENS)
         self.words[-1].spoken += spoken
         self.words[-1].written += written
         self.words[-1].tokens += built.tokens_of(ilabel) if ilabel else []

@@ -82,8 +82,6 @@ class Matcher:
             if begin == place:
                 names.append(CONTINUES + part)
             yield from ((label, end) for name in names for label in self.labels(name))
-        # The token that closes an unknown word.
-        yield from ((label, place) for label in self.labels(CONTINUES))
 
     def labels(self, name: str) -> list[int]:
         if name in self.words and not self.any_case:

@@ -15,7 +15,7 @@ from graphpipe.progress import with_progress
 from ..evaluate.references import References
 from ..evaluate.search import Search
 from ..evaluate.settings import Beam, EmissionsFile, MaxActive, TranscriptsFile
-from ..lexicon.separators import LoosenSeparators
+from ..lexicon.separators import Separators
 from ..topology.shapes import TopologyName
 from .built import BuiltGrammar
 from .sentence import sentences_in
@@ -72,7 +72,7 @@ class ExplainUtterances(_Explain):
 
     beam: Beam
     max_active: MaxActive
-    strict_separators: bool = LoosenSeparators.model_fields["strict"]
+    separators: Separators
 
     def applies(self) -> bool:
         return self.subject() == "utterances"
@@ -86,9 +86,8 @@ class ExplainUtterances(_Explain):
     ) -> Printout:
         from .utterance import Judge
 
-        separator = None if self.strict_separators else built_grammar.tokens.separator_label
         search = Search(graph_file.path, self.beam, self.max_active)
-        judge = Judge(built_grammar, references, topology, separator, search)
+        judge = Judge(built_grammar, references, topology, self.separators, search)
         wanted = set(self.arguments or references.transcripts) & references.transcripts.keys()
         emissions = read_emissions(cast(Path, self.emissions), len(built_grammar.tokens.names))
         verdicts = {

@@ -5,6 +5,7 @@ from dataclasses import replace
 from graphpipe.columns import aligned
 
 from ..lexicon.silence import SILENCE_WORD
+from ..open_vocabulary.pieces import CONTINUES
 from .account import WordAccount, account_for
 from .built import BuiltGrammar
 from .lattice import DeadEnd, Lattice, Walker, cheapest_path
@@ -27,8 +28,8 @@ def explain_sentence(built: BuiltGrammar, walker: Walker, words: list[str]) -> s
 
 
 def _walk_spoken(built: BuiltGrammar, walker: Walker, sentence: Sentence) -> Lattice | DeadEnd:
-    """A grammar may write `7` for `seven`. Silence is on the spoken side too, but is no word."""
-    silent = tuple(walker.matcher.labels(SILENCE_WORD))
+    """A grammar may write `7` for `seven`. Silence and an unknown word's end are not text."""
+    silent = (*walker.matcher.labels(SILENCE_WORD), *walker.matcher.labels(CONTINUES))
     return replace(walker, side="ilabel", silent=silent).walk(sentence)
 
 

@@ -18,7 +18,7 @@ from graphpipe.types.lexicon import Lexicon
 from ..evaluate.references import References
 from ..evaluate.search import BestPath, Search
 from ..evaluate.words import spoken_words
-from ..lexicon.separators import loosen_separators
+from ..lexicon.separators import Mode, loosened
 from ..lg.direct.build import build_directly
 from ..topology.expand import expand
 from ..topology.shapes import TopologyName
@@ -47,7 +47,7 @@ class Judge:
     built: BuiltGrammar
     references: References
     topology: TopologyName
-    loose_separator: int | None  # the label of a separator that may repeat, lead, or be absent at the end
+    separators: Mode | None
     search: Search
 
     @cached_property
@@ -91,8 +91,7 @@ class Judge:
         lexicon = self.built.lexicon
         used = lexicon.spellings.take(np.flatnonzero(np.isin(lexicon.spellings.word, arcs["ilabel"])))
         lg = build_directly(lattice._replace(arcs=arcs), Lexicon(lexicon.words, used))
-        if self.loose_separator:
-            lg = loosen_separators(lg, self.loose_separator)
+        lg = loosened(lg, self.built.speller, self.separators)
         with TemporaryDirectory() as folder:
             path = Path(folder, "TLG.fst")
             with path.open("wb") as file:
