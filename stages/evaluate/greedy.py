@@ -7,8 +7,10 @@ import numpy as np
 
 from graphpipe.types.arrays import Floats
 from graphpipe.types.lexicon import Lexicon
-from graphpipe.types.tokens import CONTINUATION, WORD_START, Tokens, is_special
+from graphpipe.types.tokens import CONTINUATION, WORD_START, WORDPIECE_CONTINUATION, Tokens, is_special
 
+from ..lexicon.alphabet import byte_table
+from ..open_vocabulary.pieces import CONTINUES, OPENS
 from .words import fold
 
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")
@@ -19,7 +21,8 @@ class TokenText:
     """Writes tokens out as text."""
 
     def __init__(self, tokens: Tokens) -> None:
-        self._texts = [_text_of(name, tokens.boundary) for name in tokens.names]
+        bytes_of = {char: byte for byte, char in enumerate(byte_table(tokens))}
+        self._texts = [_text_of(name, tokens.boundary, bytes_of) for name in tokens.names]
         self._texts[tokens.blank] = b""
 
     def of_columns(self, columns: Iterable[int]) -> str:
@@ -30,20 +33,19 @@ class TokenText:
         return self.of_columns(best[np.diff(best, prepend=-1) != 0].tolist())
 
     def writes(self, lexicon: Lexicon) -> bool:
-        """Whether the tokens are the words' own letters, which phones are not."""
+        """Whether the tokens of most words are their own letters, which phones are not."""
         spellings = lexicon.spellings
         tried = range(0, len(spellings.word), max(1, len(spellings.word) // _SPELLINGS_TRIED))
         written = (self.of_columns(spellings.labels_of(row) - 1).replace(" ", "") for row in tried)
-        words = (lexicon.words.names[spellings.word[row]] for row in tried)
-        # The name of a piece of an unknown word has a prefix.
-        right = sum(
-            bool(text) and fold(word).rpartition(">")[2] == fold(text)
-            for word, text in zip(words, written, strict=True)
+        words = (
+            lexicon.words.names[spellings.word[row]].removeprefix(OPENS).removeprefix(CONTINUES)
+            for row in tried
         )
-        return 2 * right > len(tried)
+        same = (fold(word) == fold(text) for word, text in zip(words, written, strict=True))
+        return 2 * sum(same) > len(tried)
 
 
-def _text_of(name: str, boundary: str) -> bytes:
+def _text_of(name: str, boundary: str, bytes_of: dict[str, int]) -> bytes:
     if name == boundary:
         return b" "
     if byte := _BYTE.fullmatch(name):
@@ -51,5 +53,8 @@ def _text_of(name: str, boundary: str) -> bytes:
     if is_special(name):
         return b""
     if boundary == CONTINUATION:
-        name = name.removesuffix(CONTINUATION) if name.endswith(CONTINUATION) else f"{name} "
-    return name.replace(WORD_START, " ").encode()
+        name = name.removesuffix(boundary) if name.endswith(boundary) else f"{name} "
+    elif boundary == WORDPIECE_CONTINUATION:
+        name = name.removeprefix(boundary) if name.startswith(boundary) else f" {name}"
+    name = name.replace(WORD_START, " ")
+    return b"".join(bytes([bytes_of[char]]) if char in bytes_of else char.encode() for char in name)

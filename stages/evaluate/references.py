@@ -1,6 +1,5 @@
 """Reference transcripts, and the units in which errors are counted."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +11,9 @@ from graphpipe.formats.transcripts import read_transcripts
 from graphpipe.notes import examples
 from graphpipe.types.artifact import artifact
 
+from ..lexicon.alphabet import UNSPACED
 from .settings import TranscriptsFile
 from .words import fold
-
-# Thai, Lao, Myanmar, Khmer, kana and Chinese characters: scripts that put no space between words.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]"
-)
 
 
 @artifact
@@ -68,6 +63,6 @@ class ReadReferences(Stage):
         if self.unit != "auto":
             return References(transcripts, self.unit == "character")
         words = [word for transcript in transcripts.values() for word in transcript]
-        # A character of such a script weighs about as much as a word of another.
-        unspaced = [len(_UNSPACED.findall(word)) for word in words]
+        # A character of a script without spaces counts about as much as a word of another.
+        unspaced = [sum(map(len, UNSPACED.findall(word))) for word in words]
         return References(transcripts, sum(unspaced) > unspaced.count(0))

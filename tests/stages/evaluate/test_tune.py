@@ -1,0 +1,107 @@
+
+import numpy as np
+import pytest
+from omegaconf import OmegaConf
+
+from graphpipe.errors import ConfigError, LimitError
+from graphpipe.formats.openfst import read_vector_fst
+from graphpipe.stages.evaluate import lattice
+from graphpipe.stages.evaluate.search import Search
+from graphpipe.stages.evaluate.surface import Surface, descend, grid_around
+from graphpipe.stages.evaluate.tune import KEYS
+from tests.support.builders import Task
+from tests.support.emissions import read_lines, sample_settings
+
+
+def noise(seed, frames, columns):
+    return np.log(np.random.default_rng(seed).dirichlet([0.4] * columns, frames) + 1e-9).astype(np.float32)
+
+
+def weights(out, scale, bonus):
+    is_word = np.arange(len((out / "words.txt").read_text().splitlines())) > 0
+    return lattice.Weights(scale, np.array([0, -bonus]), is_word.astype(np.uint8))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_reweighed_lattice_gives_what_kaldi_finds_in_the_rebuilt_graph(run, tmp_path, seed):
+    task = Task.random(seed)
+    settings = task.write(tmp_path / "task") | {
+        "topology": ["standard", "compact"][seed % 2],
+        "report": False,
+    }
+    graph = read_vector_fst(run(settings).out / "TLG.fst")
+    out = run(settings | {"lm.scale": 0.4, "lm.word_bonus": 1.5}).out
+    kaldi = Search(out / "TLG.fst", beam=1000, max_active=10**6)
+    for frames in (0, 1, 5, 20, 40):
+        scores = noise(seed, frames, len(task.tokens))
+        found = lattice.search_lattice(graph, scores, weights(out, 1.0, 0.0), 1000.0, 10**6, 1000.0)
+        assert found.best_words(weights(out, 0.4, 1.5)).tolist() == kaldi.best_path(scores).words
+
+
+def test_pruning_keeps_the_best_path_and_limits_hold(run, tmp_path, monkeypatch):
+    out = run(Task.random(1).write(tmp_path / "task")).out
+    arguments = read_vector_fst(out / "TLG.fst"), noise(0, 50, 4), weights(out, 1.0, 0.0)
+    wide, narrow, few = (
+        lattice.search_lattice(*arguments, 1000.0, *limits)
+        for limits in [(10**6, 1000.0), (10**6, 1.0), (5, 1000.0)]
+    )
+    assert narrow.best_words(arguments[2]).tolist() == wide.best_words(arguments[2]).tolist() != []
+    assert 0 < len(narrow.links) < len(wide.links) / 4 and 0 < len(few.links) < len(wide.links) / 4
+    monkeypatch.setattr(lattice, "MAX_LINKS", 100)
+    with pytest.raises(LimitError, match="50 frames"):
+        lattice.search_lattice(*arguments, 1000.0, 10**6, 10.0)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"open_vocabulary": True}, {"open_vocabulary": True, **dict(zip(KEYS, (2, -1, 3), strict=True))}, {}],
+)
+def test_the_surface_has_the_error_rates_of_real_builds(run, more):
+    settings = sample_settings() | more | {"report": False}
+    points = run(settings, "tune").figures("tune")["points"]
+    assert len(points) == (343 if more else 49)
+    one_of_each_rate = list({point["wer"]: point for point in points}.values())
+    assert len(one_of_each_rate) > 1
+    for point in one_of_each_rate[:4]:
+        rate = point.pop("wer")
+        assert run(settings | point).figures("wer")["wer"] == pytest.approx(rate, abs=0.01)
+
+
+def test_out_holds_the_tuned_graph_and_the_config_that_builds_it(run, tmp_path):
+    settings = sample_settings() | {"open_vocabulary": True}
+    record = run(settings, "tune")
+    saved = OmegaConf.load(record.out / "config.yaml")
+    best = record.figures("tune")["best"]
+    assert {key: OmegaConf.select(saved, key) for key in KEYS} == best
+    assert "stadium" in read_lines(record.out / "hyp.txt")["synthetic-12"].split()
+    again = run(settings | best | {"out": str(tmp_path / "again"), "cache_dir": str(tmp_path / "empty")})
+    for name in ("TLG.fst", "hyp.txt"):
+        assert (again.out / name).read_bytes() == (record.out / name).read_bytes()
+
+
+def test_tuning_follows_a_model_that_is_far_from_the_first_guess(run, tmp_path):
+    settings = sample_settings() | {"eval.beam": 100}
+    with np.load(settings["eval.emissions"]) as emissions:
+        np.savez(tmp_path / "sharp.npz", **{name: 8 * scores for name, scores in emissions.items()})
+    settings["eval.emissions"] = str(tmp_path / "sharp.npz")
+    untuned, tuned = run(settings), run(settings, "tune")
+    assert tuned.figures("tune")["best"]["lm.scale"] > 1.5
+    assert tuned.figures("wer")["wer"] < untuned.figures("wer")["wer"]
+
+
+def test_a_graph_without_lm_costs_is_refused(run):
+    with pytest.raises(ConfigError, match="no LM to tune"):
+        run(sample_settings() | {"lm.scale": 0}, "tune")
+
+
+def test_a_lucky_point_does_not_outweigh_a_valley():
+    places = grid_around(np.zeros(2, int))
+    errors = 200 + ((places - [1, 0]) ** 2).sum(axis=1)
+    errors[0] = errors.min() - 2
+    assert Surface(places, errors).middle() == pytest.approx([1, 0], abs=0.6)
+
+
+def test_the_grid_moves_to_a_distant_valley_and_stays_on_a_plain():
+    distant = descend(lambda centre, places: 100 + 5 * ((places - [7, -5]) ** 2).sum(axis=1), 2)
+    assert distant.middle() == pytest.approx([7, -5], abs=0.1)
+    assert descend(lambda centre, places: np.zeros(len(places)), 3).middle() == pytest.approx([0, 0, 0])
