@@ -66,7 +66,8 @@ class Matcher:
             start = len(text) + (not goes_on)
             text += word if goes_on else f" {word}"
             if cut_all or word not in self.words:
-                cuts |= {start + edge for found in UNSPACED.finditer(word) for edge in found.span()}
+                for run in UNSPACED.finditer(word):
+                    cuts.update(range(start + run.start(), start + run.end() + 1))
         return Sentence(text, frozenset(cut for cut in cuts if text[cut - 1] != " "))
 
     def moves(self, sentence: Sentence, place: int) -> Iterator[tuple[int, int]]:
