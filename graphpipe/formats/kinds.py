@@ -75,7 +75,7 @@ def _kind_of_table(rows: list[list[str]]) -> Kind | None:
     if most(bare):
         is_short = most(sum(len(row[0]) <= 3 or is_special(row[0]) for row in rows))
         return TOKENS if is_short else WORD_LIST
-    if most(sum(len(row) == 2 for row in numbered)):
+    if 2 * sum(len(row) == 2 for row in numbered) > len(rows):
         values = [float(row[1]) for row in numbered]
         return TOKENS if values == sorted(values) or max(values) <= 0 else WORD_LIST
     if most(sum(len(row) == 3 and row[1].isdigit() for row in numbered)):

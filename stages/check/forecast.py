@@ -13,7 +13,8 @@ from ..topology.shapes import Shape
 
 _SAMPLED_ARCS = 1500
 # The rest was fitted to English and Chinese trigrams with pieces, letters and phones.
-_TOKENS_IN_TREE = 1.85  # of a word, from the state that tells it from the others soonest
+# A word's chain has its tokens but the first few, which tell it from the other words of a state.
+_TOKENS_IN_TREE, _SHARE_IN_CHAIN = 1.2, 0.88
 _BYTES_AT_START, _BYTES_PER_WORD, _BYTES_PER_LG_ARC = 172e6, 500, 52
 _BYTES_PER_STATE = 12
 
@@ -37,7 +38,7 @@ def forecast(grammar: Fst, spellings: Spellings, num_words: int, shape: Shape) -
     word_into = np.zeros(grammar.num_states, np.int32)
     word_into[targets[words > 0]] = words[words > 0]
     inner_nodes = _count_inner_nodes(grammar, spellings, offsets_of(variants))
-    lg_states = grammar.num_states + inner_nodes + chain_lengths[word_into].sum()
+    lg_states = grammar.num_states + inner_nodes + _SHARE_IN_CHAIN * chain_lengths[word_into].sum()
     lg_arcs = int(variants @ np.bincount(words, minlength=num_words)) + lg_states
 
     states = lg_states * (1 + shape.token_states + 2 * shape.blank_states)
