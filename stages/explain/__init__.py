@@ -1,7 +1,7 @@
 """Why a sentence costs what it does, why an utterance was decoded wrongly, and drawings."""
 
-from .built import FindHistories, GatherGrammar
 from .draw.stage import DrawG, DrawLG, DrawPipeline, DrawTLG
+from .gather import FindHistories, GatherGrammar
 from .stage import ExplainSentences, ExplainUtterances, RequireSubject
 
 STAGES = (

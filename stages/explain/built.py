@@ -6,18 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from graphpipe.engine.stage import Stage
 from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.fst import EPSILON, Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.tokens import Tokens
 
-from ..grammar.weights import LmScale, WordBonus
 from ..lexicon.speller import Speller
 from ..slots.layout import OUTSIDE, SlotLayout
 from ..slots.tags import tags_of
-from .histories import Ngrams, StateHistories
+from .histories import Ngrams
 from .lattice import Arc, Walker
 from .sentence import Matcher
 
@@ -114,7 +112,7 @@ class BuiltGrammar:
 
     def history(self, state: int) -> int | None:
         """The node of the n-gram history that a state stands for, if it stands for one."""
-        nodes, state = self.ngrams.histories.nodes if self.ngrams else (), self.origin(state)
+        nodes, state = self.ngrams.nodes if self.ngrams else (), self.origin(state)
         return int(nodes[state]) if state < len(nodes) else None
 
     def from_last_tag(self, words: list[str]) -> list[str]:
@@ -136,53 +134,8 @@ class BuiltGrammar:
         """Pauses are the last states to be added."""
         return max(
             self.lm.fst.num_states if isinstance(self.lm, WordGraph) else 0,
-            len(self.ngrams.histories.nodes) if self.ngrams else 0,
+            len(self.ngrams.nodes) if self.ngrams else 0,
             len(self.slots.outermost) if self.slots else 0,
             0 if self.hotword_origins is None else len(self.hotword_origins),
             self.spelling_states.stop,
-        )
-
-
-class FindHistories(Stage):
-    name = "histories"
-    gives = ("state_histories",)
-
-    def run(self, lm: NgramModel | WordGraph, lm_lexicon: Lexicon) -> StateHistories | None:
-        return StateHistories.of(lm, lm_lexicon.words) if isinstance(lm, NgramModel) else None
-
-
-class GatherGrammar(Stage):
-    name = "built_grammar"
-    gives = ("built_grammar",)
-    stored = False
-
-    scale: LmScale
-    word_bonus: WordBonus
-
-    def run(
-        self,
-        G: Fst,
-        lexicon: Lexicon,
-        speller: Speller,
-        lm: NgramModel | WordGraph,
-        state_histories: StateHistories | None,
-        slot_layout: SlotLayout | None = None,
-        hotword_origins: Ints | None = None,
-        unboosted_G: Fst | None = None,
-        spelling_states: tuple[int, int] = (0, 0),
-    ) -> BuiltGrammar:
-        ngrams = Ngrams(lm, state_histories) if state_histories and isinstance(lm, NgramModel) else None
-        return BuiltGrammar(
-            G,
-            lexicon,
-            speller,
-            lm,
-            ngrams,
-            self.scale,
-            self.word_bonus,
-            slot_layout,
-            hotword_origins,
-            unboosted_G,
-            range(*spelling_states),
-            int(G.arcs["target"][0]) if speller.silence else 0,
         )

@@ -6,32 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphpipe.types.arrays import Ints
-from graphpipe.types.artifact import artifact
 from graphpipe.types.ngrams import ROOT, NgramModel
-from graphpipe.types.symbols import Symbols
-
-from ..grammar.from_ngrams import plan_histories
-
-
-@artifact
-@dataclass(frozen=True)
-class StateHistories:
-    """What explaining needs of `Histories`."""
-
-    nodes: Ints  # by state: its history
-    links: Ints  # by node: its longest proper suffix
-    landing: Ints  # by node below the top order: the state that stands for it
-
-    @staticmethod
-    def of(model: NgramModel, words: Symbols) -> "StateHistories":
-        histories = plan_histories(model, words)
-        return StateHistories(histories.nodes, histories.links, histories.landing)
 
 
 @dataclass(frozen=True)
 class Ngrams:
     model: NgramModel
-    histories: StateHistories
+    nodes: Ints  # by state: its history
+    links: Ints  # by node: its longest proper suffix
+    landing: Ints  # by node below the top order: the state that stands for it
 
     def words_of(self, node: int) -> list[str]:
         words = []
@@ -55,14 +38,14 @@ class Ngrams:
 
     def skipped_after(self, ngram: int) -> Iterator[int]:
         """The histories without a state that follow an n-gram. Its arc pays their back-offs in advance."""
-        is_history = ngram < len(self.histories.landing)
-        return self._skipped_from(ngram if is_history else self.histories.links[ngram])
+        is_history = ngram < len(self.landing)
+        return self._skipped_from(ngram if is_history else self.links[ngram])
 
     def skipped_below(self, history: int) -> Iterator[int]:
         """Likewise for the arc that backs off from a history."""
-        return self._skipped_from(self.histories.links[history])
+        return self._skipped_from(self.links[history])
 
     def _skipped_from(self, node: int) -> Iterator[int]:
-        while self.histories.nodes[self.histories.landing[node]] != node:
+        while self.nodes[self.landing[node]] != node:
             yield int(node)
-            node = self.histories.links[node]
+            node = self.links[node]

@@ -9,7 +9,7 @@ from graphpipe.errors import LimitError
 from graphpipe.formats.text import split_fields
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
 
-from ..hotwords.segment import UNSPACED
+from ..lexicon.alphabet import UNSPACED
 from ..open_vocabulary.pieces import CONTINUES, OPENS
 
 MAX_CHARACTERS = 20_000
@@ -60,7 +60,7 @@ class Matcher:
             raise LimitError(
                 f"The sentence has more than {MAX_CHARACTERS:,} characters.", "Give a part of it."
             )
-        text, cuts = "", set()
+        text, cuts = "", set[int]()
         for word in words:
             goes_on = cut_all and UNSPACED.match(text[-1:]) and UNSPACED.match(word)
             start = len(text) + (not goes_on)

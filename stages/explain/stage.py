@@ -1,8 +1,9 @@
 """The stages of `graphpipe explain`. Which applies depends on the words after the command."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NoReturn, cast
+from typing import TYPE_CHECKING, Literal, NoReturn, cast
 
 from graphpipe.engine.results import Printout, StoredFile
 from graphpipe.engine.stage import Arguments, Stage
@@ -17,8 +18,9 @@ from ..evaluate.search import Search
 from ..evaluate.settings import Beam, EmissionsFile, MaxActive, TranscriptsFile
 from ..lexicon.separators import Separators
 from ..topology.shapes import TopologyName
-from .built import BuiltGrammar
-from .sentence import sentences_in
+
+if TYPE_CHECKING:
+    from .built import BuiltGrammar
 
 
 class _Explain(Stage):
@@ -59,7 +61,11 @@ class ExplainSentences(_Explain):
     def applies(self) -> bool:
         return self.subject() == "sentences"
 
-    def run(self, built_grammar: BuiltGrammar) -> Printout:
+    def input_files(self) -> Iterator[tuple[str, Path]]:
+        return iter(())
+
+    def run(self, built_grammar: "BuiltGrammar") -> Printout:
+        from .sentence import sentences_in
         from .text import explain_sentence
 
         walker = built_grammar.walker()
@@ -80,7 +86,7 @@ class ExplainUtterances(_Explain):
     def run(
         self,
         references: References,
-        built_grammar: BuiltGrammar,
+        built_grammar: "BuiltGrammar",
         topology: TopologyName,
         graph_file: StoredFile,
     ) -> Printout:

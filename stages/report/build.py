@@ -13,13 +13,16 @@ from graphpipe.notes import Note
 from graphpipe.units import short_count, short_seconds, short_size
 
 # Notes on these topics are shown by other sections.
-_SHOWN_ELSEWHERE = frozenset({"G", "LG", "graph", "slots", "tune", "wer", "oov"})
+_SHOWN_ELSEWHERE = frozenset({"G", "LG", "graph", "slots", "tune", "wer"})
 _CHECKSUM_DIGITS = 10
+# A stage that makes no graph is folded away if it takes less than this share of the time.
+_MINOR_SHARE = 0.02
 
 
 def inputs_section(record: RunRecord) -> Html:
     files_by_key = defaultdict(list)
-    for key, file in record.inputs.items():
+    first_keys = {file.path: key for key, file in reversed(record.inputs.items())}
+    for key, file in sorted((key, record.inputs[key]) for key in first_keys.values()):
         # The files of a folder have the keys KEY/NAME.
         files_by_key[key.partition("/")[0]].append(file)
     rows = (_input_row(key, files) for key, files in files_by_key.items())
@@ -48,17 +51,18 @@ def _notes_list(notes: Iterable[Note]) -> Html:
 
 
 def stages_section(record: RunRecord) -> Html:
-    longest = max((stage.seconds for stage in record.stages), default=0)
-    rows = (
-        [
-            stage.name,
-            tag("span", "cached", class_="badge") if stage.cached else bar(stage.seconds, longest),
-            short_seconds(stage.seconds),
-            *_graph_size(stage),
-        ]
-        for stage in record.stages
-    )
-    return section("Stages", table(["stage", "", "time", "states", "arcs"], rows, ["time", "states", "arcs"]))
+    times = [stage.seconds for stage in record.stages]
+    major: list[list[object]] = []
+    minor: list[list[object]] = []
+    for stage in record.stages:
+        shown = tag("span", "cached", class_="badge") if stage.cached else bar(stage.seconds, max(times))
+        size = _graph_size(stage)
+        is_major = any(size) or stage.seconds >= _MINOR_SHARE * sum(times)
+        (major if is_major else minor).append([stage.name, shown, short_seconds(stage.seconds), *size])
+    numeric = ["time", "states", "arcs"]
+    head = ["stage", "", *numeric]
+    rest = folded(f"{len(minor)} quicker stages", table(head, minor, numeric)) if minor else None
+    return section("Stages", table(head, major, numeric), rest)
 
 
 def _graph_size(stage: StageRecord) -> list[str]:

@@ -28,7 +28,7 @@ def report_page(record: RunRecord, evaluation: "Evaluation | None") -> str:
         side_by_side(inputs_section(record), stages_section(record)),
         slots_section(record),
         tuning_section(record),
-        evaluation and errors_section(evaluation),
+        errors_section(evaluation) if evaluation else None,
         settings_section(record),
     )
 
@@ -47,7 +47,7 @@ def _once_each(stages: list[StageRecord]) -> list[StageRecord]:
 
 def _error_tiles(record: RunRecord, evaluation: "Evaluation | None") -> Iterator[tuple[str, str, str]]:
     if evaluation:
-        interval = f"95% interval {evaluation.low:.1f} to {evaluation.high:.1f}"
+        interval = f"95% CI {evaluation.low:.1f} to {evaluation.high:.1f}"
         yield evaluation.unit, f"{evaluation.rate:.2f}%", interval
         if evaluation.greedy_rate is not None:
             yield f"Greedy {evaluation.unit}", f"{evaluation.greedy_rate:.2f}%", "without the graph"

@@ -26,7 +26,7 @@ def digraph(caption: str, direction: str, statements: Iterable[str]) -> str:
     lines = [
         statement(
             "graph",
-            label=caption,
+            label=f"{caption}\n ",
             labelloc="t",
             rankdir=direction,
             fontname=_FONT,

@@ -1,7 +1,7 @@
 """A graph's states and arcs, with a path picked out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from graphpipe.errors import LimitError
@@ -30,7 +30,7 @@ class Drawing:
     fst: Fst
     input_names: Sequence[str]
     output_names: Sequence[str]
-    state_label: Callable[[int], str]
+    state_names: Sequence[str]
     path: Path | None = None
 
     def dot(self, caption: str) -> str:
@@ -43,7 +43,7 @@ class Drawing:
             is_final = final != NOT_FINAL
             yield statement(
                 str(state),
-                label=self.state_label(state) + (f"\nend/{final:z.2f}" if is_final else ""),
+                label=self.state_names[state] + (f"\nend/{final:z.2f}" if is_final else ""),
                 color=outline,
                 fillcolor=fill,
                 peripheries=1 + is_final,
