@@ -19,7 +19,7 @@ from .text import open_text, read_head, read_lines, split_fields
 MAX_TOKENS = 1_000_000
 MAX_TOKEN_LENGTH = 1000
 _ID = re.compile("[0-9]{1,18}")
-_SCORE = re.compile(r"-[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?|0(\.0*)?")
+_SCORE = re.compile(r"-[0-9]{1,9}(\.[0-9]*)?([eE](-[0-9]+|\+?0?[0-9]))?|0(\.0*)?")
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _LAYOUTS = "Write every line as `token id`, or every line as just the token."
 _OWN_FILE = "Use the token file that came with the model, unedited."

@@ -38,10 +38,9 @@ class LoosenSeparators(Stage):
     stored = False
 
     separators: Separators
-    strict: bool = setting("lang.strict_separators", False, "The same as lang.separators=exact.")
 
     def run(self, speller: Speller, LG: Fst) -> Fst:
-        mode = separator_mode(speller, "exact" if self.strict else self.separators)
+        mode = separator_mode(speller, self.separators)
         if mode != "exact":
             freedom = (
                 "may repeat, lead, or be absent at the end" if mode == "between" else "may repeat and lead"
@@ -62,10 +61,6 @@ def loosened(lg: Fst, speller: Speller, wanted: Mode | None) -> Fst:
     mode, separator = separator_mode(speller, wanted), speller.tokens.separator_label or EPSILON
     if mode == "exact":
         return lg
-    return loosen_separators(lg, separator, mode)
-
-
-def loosen_separators(lg: Fst, separator: int, mode: Mode = "between") -> Fst:
     is_between_words = np.zeros(lg.num_states, bool)
     is_between_words[0] = True
     _mark_targets(lg.arcs, separator, is_between_words)

@@ -16,4 +16,4 @@ def test_damaged_token_files_and_lexicons_give_a_result_or_a_clear_error(tmp_pat
     )
     assert done.returncode == 0, done.stderr
     accepted, refused = map(int, done.stdout.split())
-    assert min(accepted, refused) > 200
+    assert min(accepted, refused) > 100

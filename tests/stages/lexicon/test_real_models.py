@@ -97,6 +97,6 @@ def test_wav2vec2s_vocabulary_does_as_well_as_the_lexicon_of_characters(run, tmp
     data = shared("data")
     speech = {"eval.emissions": str(data / "speech/emissions.npz"), "eval.text": str(data / "speech/text")}
     settings = settings_for(tmp_path, data / "speech/vocab.json", arpa=data / "en-us/lm.arpa.xz")
-    record = run(settings | speech | {"eval.acoustic_scale": 2, "eval.beam": 20}, "decode")
-    # 9.73 is what Kaldi's graph of that lexicon gives.
+    record = run(settings | speech | {"lm.scale": 0.5, "eval.beam": 10}, "decode")
+    # 9.73 is what Kaldi's graph of that lexicon gives, at an acoustic scale of 2.
     assert record.figures("wer")["wer"] == pytest.approx(9.73, abs=0.15)

@@ -91,6 +91,7 @@ REFUSED = {
     "ids from 1": ("<blk> 1\na 2\n", None, "no token has the id 0"),
     "an id past 32 bits": ("<blk> 0\na 99999999999\n", None, "no token has the id 1"),
     "counts, as in fairseq": ("| 94802\nE 51860\nT 38431\n", "first", "counts"),
+    "score past float32": ("<blk>\t0\na\t-1\nb\t-2\nc\t-1e99\n", None, ":4: -1e99 after c is not a score"),
     "title": ("token id\n<blk> 0\na 1\n", None, ":1: id after token is not an id"),
     "id missing": ("<blk> 0\na\nb 2\n", None, ":2: this line is not a token and its id"),
     "id in a list": ("a\nb 1\nc\n", "last", ":2: this line has more than a token"),
