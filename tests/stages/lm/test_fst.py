@@ -1,0 +1,71 @@
+"""A ready G as the LM, alone and in a folder that icefall has prepared."""
+
+import random
+import subprocess
+
+import pytest
+
+from graphpipe.errors import InputError
+from tests.support.builders import BLANK, Task
+from tests.support.ctc import draw_frames, expected_readings, labels_of
+from tests.support.graphs import Graph
+from tests.support.k2_files import K2Graph, with_blank_first, write_icefall_folder
+from tests.support.outside import kaldi, require_module
+
+OPTIMIZERS = ("direct", "determinize_star", "determinize")
+
+
+def task_of(seed):
+    """Kaldi backs off to the next shorter history only, so that must be in the LM: bigrams always have it."""
+    require_module("kaldilm")
+    return with_blank_first(Task.random(seed, order=2))
+
+
+def assert_spells_as_brute_force(graph, task):
+    rng, accepted = random.Random(0), 0
+    for _ in range(25):
+        tokens = [frame for frame in draw_frames(rng, task) if frame != BLANK]
+        expected = expected_readings(task, "minimal", tokens)
+        assert graph.readings(labels_of(task, tokens)) == pytest.approx(expected, abs=2e-3), tokens
+        accepted += bool(expected)
+    assert accepted
+
+
+@pytest.mark.parametrize("optimize", OPTIMIZERS)
+@pytest.mark.parametrize("seed", range(3))
+def test_icefalls_l_and_g_give_lg_with_their_own_word_ids(run, tmp_path, optimize, seed):
+    task = task_of(seed)
+    lang = write_icefall_folder(tmp_path / "data", task)
+    files = {"lang.tokens": lang / "tokens.txt", "lang.lexicon": lang / "L_disambig.pt"}
+    files |= {"lm.fst": lang.parent / "lm/G_3_gram.fst.txt", "lm.words": lang / "words.txt"}
+    settings = {key: str(path) for key, path in files.items()} | {"lang.auto_spell": False}
+    out = run(settings | {"target": "k2", "optimize": optimize}).out
+    assert (out / "words.txt").read_text() == (lang / "words.txt").read_text()
+    assert_spells_as_brute_force(K2Graph(out / "LG.pt"), task)
+
+
+@pytest.mark.parametrize("has_arpa", [False, True])
+def test_the_presets_take_an_icefall_folder_as_it_is(tmp_path, has_arpa):
+    task = task_of(0)
+    lang = write_icefall_folder(tmp_path / "data", task)
+    if has_arpa:
+        (tmp_path / "sources/lm.arpa").rename(tmp_path / "data/lm/3gram.arpa")
+    command = ["graphpipe", "+experiment=icefall_lg", "data_dir=data", "out=lang"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert (tmp_path / "lang/words.txt").read_text() == (lang / "words.txt").read_text()
+    assert_spells_as_brute_force(K2Graph(tmp_path / "lang/LG.pt"), task)
+
+
+@pytest.mark.parametrize("flags", ["", "--disambig-symbol=#0"])
+def test_binary_g_of_arpa2fst_with_embedded_words(run, tmp_path, flags):
+    task = task_of(1)
+    settings = task.write(tmp_path)
+    kaldi(f"arpa2fst {flags} lm.arpa G.fst", tmp_path)
+    out = run(settings | {"lm.arpa": None, "lm.fst": str(tmp_path / "G.fst"), "topology": "minimal"}).out
+    assert_spells_as_brute_force(Graph.of(out), task)
+
+
+def test_a_cycle_of_epsilons_is_refused(run, tmp_path):
+    (tmp_path / "G.txt").write_text("0 1 w0 w0\n1 2 <eps> <eps>\n2 1 #0 <eps>\n2\n")
+    with pytest.raises(InputError, match="cycle of arcs that read no word"):
+        run(Task.random(0).write(tmp_path) | {"lm.arpa": None, "lm.fst": str(tmp_path / "G.txt")})
