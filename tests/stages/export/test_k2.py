@@ -51,16 +51,24 @@ def test_both_graphs_equal_brute_force(run, tmp_path, seed):
     assert set(rows[:, 2].tolist()) <= {-1, *range(1, len(task.tokens))}
 
 
+def random_walk(rng, rows, max_arcs):
+    path, state = [], 0
+    while len(path) < max_arcs and len(choices := np.flatnonzero(rows[:, 0] == state)):
+        path.append(rng.choice(choices))
+        state = rows[path[-1], 1]
+    return path
+
+
 @pytest.mark.parametrize("topology", TOPOLOGIES)
 def test_tokens_attribute_spells_the_words_of_each_path(run, tmp_path, topology):
     task, rng = with_blank_first(Task.random(1)), random.Random(0)
     out = run(task.write(tmp_path) | {"target": "k2", "topology": topology}).out
     saved, names = load_pt(out / "HLG.pt"), read_table(out / "words.txt")
     rows = saved["arcs"]
-    for _ in range(50):
-        path = [rng.choice(np.flatnonzero(rows[:, 0] == 0))]
-        while rows[path[-1], 2] != -1:
-            path.append(rng.choice(np.flatnonzero(rows[:, 0] == rows[path[-1], 1])))
+    walks = (random_walk(rng, rows, max_arcs=10) for _ in range(400))
+    paths = [path for path in walks if rows[path[-1], 2] == -1]
+    assert sum(len(path) > 4 for path in paths) > 10
+    for path in paths:
         assert saved["tokens"][path[-1]] == saved["aux_labels"][path.pop()] == -1
         tokens = tuple(task.tokens[token] for token in saved["tokens"][path] if token)
         assert tuple(names[word] for word in saved["aux_labels"][path] if word) in task.sentences_spelled(
@@ -125,7 +133,7 @@ def ladder(tmp_path, steps):
     lines = [
         f"{i} {i + 1} {word} {cost}"
         for i in range(steps)
-        for word, cost in [("<eps>", 2), ("<eps>", 1), ("a", 0)]
+        for word, cost in [("<eps>", 2.0), ("<eps>", 1.0), ("a", 0)]
     ]
     (tmp_path / "G.txt").write_text("\n".join([*lines, str(steps)]))
     return settings | {"lm.arpa": None, "lm.fst": str(tmp_path / "G.txt"), "target": "k2"}
