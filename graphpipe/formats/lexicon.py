@@ -4,6 +4,7 @@ import math
 import re
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 from graphpipe.types.tokens import Tokens, is_disambiguation
 
-from .text import read_text, split_fields
+from .text import read_head, read_text, split_fields
 
 _NO_WORD = -1
+_HEAD_BYTES = 1000
 _FIELD = re.compile(r"[^ \t\r\n]+")
 _VARIANT = re.compile(r"(?<=[^\n])\([0-9]+\)(?=\n)")
 _RESERVED = re.compile(f"\n({EPSILON_NAME}|{SENTENCE_START}|{SENTENCE_END}|#[0-9]+)(?=\n)")
@@ -53,6 +55,13 @@ def read_lexicon(path: Path, tokens: Tokens) -> Lexicon:
     if not len(spellings.word):
         raise InputError(path, None, "there are no spellings in it.", _LAYOUT)
     return Lexicon(words, spellings._replace(word=ids[lines.word[spellings.word]]))
+
+
+def begins_with_spellings(path: Path, tokens: Tokens) -> bool:
+    """Sorted first, lines such as `10 1 0 |` look like the arcs of an FST, but hold only tokens."""
+    lines = read_head(path, _HEAD_BYTES).decode(errors="replace").splitlines()[:-1]
+    fields = [field for line in lines for field in split_fields(line)[1:]]
+    return bool(fields) and all(field in tokens.labels for field in fields)
 
 
 def _scan(text: str, token_names: list[str]) -> tuple[_Lines, str]:
@@ -146,7 +155,9 @@ class _LineParser:
         if token == self.tokens.names[self.tokens.blank]:
             cause = f"{word} is spelled with the blank, {token}."
             return InputError(self.path, line, cause, "Remove it there, or name another with lang.blank.")
-        recased = [name for name in (token.upper(), token.lower()) if name in self.labels]
-        hint = f" (it has {recased[0]})" if recased else ""
+        forms = {"another case": (token.upper(), token.lower())}
+        forms["another Unicode form"] = normalize("NFC", token), normalize("NFD", token)
+        hints = [f" (it has {n}, in {form})" for form in forms for n in forms[form] if n in self.labels]
+        hint = hints[0] if hints else ""
         cause = f"{word} is spelled with {token}, which the token file lacks{hint}."
         return InputError(self.path, line, cause, "The lexicon and the tokens must be of the same model.")

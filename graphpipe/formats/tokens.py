@@ -190,7 +190,11 @@ def _json_entries(path: Path, vocabulary: Any) -> list[Entry]:
         names = [item[0] if isinstance(item, list) and item else item for item in vocabulary]
         if all(isinstance(name, str) for name in names):
             return _in_order(names)
-    elif isinstance(vocabulary, dict) and all(type(i) is int and i >= 0 for i in vocabulary.values()):
+    elif isinstance(vocabulary, dict) and not any(isinstance(i, dict) for i in vocabulary.values()):
+        for name, index in vocabulary.items():
+            if type(index) is not int or index < 0:
+                cause = f"{shown(name)} has {json.dumps(index)[:40]} in place of an id."
+                raise InputError(path, None, cause, "Ids are whole numbers from 0, without quotes.")
         return [(None, name, index) for name, index in vocabulary.items()]
     raise InputError(
         path,

@@ -8,7 +8,7 @@ import numpy as np
 from graphpipe.engine.stage import FilePath, Stage, setting
 from graphpipe.errors import ConfigError, did_you_mean
 from graphpipe.formats import kinds
-from graphpipe.formats.lexicon import read_lexicon
+from graphpipe.formats.lexicon import begins_with_spellings, read_lexicon
 from graphpipe.formats.lexicon_fst import LexiconFst, is_lexicon_fst, read_lexicon_fst
 from graphpipe.formats.tokens import read_token_file
 from graphpipe.notes import examples, note
@@ -55,7 +55,7 @@ class ReadSpeller(Stage):
         given, silence, is_fst, closes_words = None, None, False, False
         if self.lexicon:
             with kinds.expecting(self.lexicon, kinds.LEXICON, kinds.FST):
-                is_fst = is_lexicon_fst(self.lexicon)
+                is_fst = is_lexicon_fst(self.lexicon) and not begins_with_spellings(self.lexicon, tokens)
                 given, silence = self._read_lexicon(self.lexicon, is_fst, tokens)
             closes_words = bool(ends_with(given.spellings, tokens.separator_label or 0).mean() > 0.5)
             given = _tidied(given, tokens)

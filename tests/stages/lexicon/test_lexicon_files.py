@@ -40,7 +40,10 @@ ACCEPTED = {
 
 REFUSED = {
     "unknown token": ("a AH\nzoo Z UW\n", ":2: zoo is spelled with Z, which the token file lacks"),
-    "token in another case": ("a ah\n", ":1: a is spelled with ah, which the token file lacks (it has AH)"),
+    "token in another case": (
+        "a ah\n",
+        ":1: a is spelled with ah, which the token file lacks (it has AH, in another case)",
+    ),
     "the blank": ("a AH <blk>\n", ":1: a is spelled with the blank"),
     "no spelling": ("a AH\n\nb\nk K\n", ":3: b has no spelling"),
     "only a probability": ("a AH\nb 0.5\n", ":2: b has no spelling"),
@@ -103,6 +106,11 @@ def test_refused(tmp_path, case):
     error = refusal(read_speller, settings_for(tmp_path, table(PHONES), content))
     assert error.startswith(str(tmp_path / "lang.lexicon"))
     assert message in error
+
+
+def test_numbers_that_are_spelled_in_digits_are_not_the_arcs_of_an_fst(tmp_path):
+    speller = read_speller(settings_for(tmp_path, ["<blk>", *"01|"], "0 0 |\n1 1 |\n10 1 0 |\n"))
+    assert spelled(speller, "10") == {"10": {"1 0 |": 0}}
 
 
 def test_a_hash_that_is_a_token_starts_no_comment(tmp_path):

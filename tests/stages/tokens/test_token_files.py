@@ -99,6 +99,7 @@ REFUSED = {
     "empty": ("\n", None, "no tokens"),
     "only a blank": ("<blk> 0\n", None, "no token but the blank"),
     "broken JSON": ('{"a": 0,\n"b": }', None, ":2: this is not valid JSON"),
+    "id in quotes": ({"<pad>": 0, "a": "1"}, None, 'a has "1" in place of an id'),
     "deep JSON": ('{"a":' * 100_000, None, "not valid JSON"),
     "JSON of several languages": ({"eng": {"a": 0}, "deu": {"a": 0}}, None, "your language's map"),
     "cut model": (b"\n\x0e\n\x05<unk>\x15\0", None, "damaged or cut short"),
