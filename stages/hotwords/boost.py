@@ -79,11 +79,11 @@ def _additions(inputs: Inputs, list_size: int) -> Additions:
             copies=PairTable.empty(room),
             sources=np.empty(room, np.int32),
             arcs=np.empty(room, ARC),
-            count=np.zeros(1, np.int64),
+            size=np.zeros(1, np.int64),
             gains=np.zeros(inputs.G.num_arcs, np.float32),
         )
         follow_phrases(inputs, added)
-        if added.count[0] <= room:
+        if added.size[0] <= room:
             return added
         if room >= limit:
             raise LimitError(
@@ -95,7 +95,7 @@ def _additions(inputs: Inputs, list_size: int) -> Additions:
 
 def _merged(G: Fst, added: Additions) -> tuple[Fst, Ints]:
     """G and its additions, without the copies from which no phrase can be finished."""
-    sources, arcs = added.sources[: added.count[0]], added.arcs[: added.count[0]]
+    sources, arcs = added.sources[: added.size[0]], added.arcs[: added.size[0]]
     origins = np.concatenate([np.arange(G.num_states, dtype=np.int32), added.copies.filled()[:, 0]])
     is_live = np.arange(len(origins)) < G.num_states
     mark_live(sources, arcs["target"].copy(), is_live)

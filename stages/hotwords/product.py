@@ -35,12 +35,12 @@ class Inputs(NamedTuple):
 
 
 class Additions(NamedTuple):
-    """Copy n is state `G.num_states + n`. `count[0]` passes the room in `arcs` if that is too small."""
+    """Copy n is state `G.num_states + n`. `size[0]` passes the room in `arcs` if that is too small."""
 
     copies: PairTable
     sources: Ints
     arcs: Records
-    count: Ints
+    size: Ints
     gains: Floats  # for each arc of G, what it gains where it stands
 
 
@@ -79,7 +79,7 @@ def follow_phrases(inputs: Inputs, added: Additions) -> None:
     for state in range(num_states):
         _begin_phrases(inputs, added, state)
     source = 0
-    while source < num_states + added.copies.size[0] and added.count[0] <= len(added.arcs):
+    while source < num_states + added.copies.size[0] and added.size[0] <= len(added.arcs):
         if source < num_states:
             state, node = source, inputs.first_node[max(inputs.last_word[source], EPSILON)]
         else:
@@ -190,8 +190,8 @@ def _add_arc(
     node: int,
 ) -> None:
     """An arc to the state's copy for the node, or for ROOT to the state itself."""
-    index = added.count[0]
-    added.count[0] += 1
+    index = added.size[0]
+    added.size[0] += 1
     if index < len(added.arcs):
         added.sources[index] = source
         arc = added.arcs[index]

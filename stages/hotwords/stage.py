@@ -64,10 +64,10 @@ class ReadHotwords(_HotwordStage):
                 f"no hotword can be spelled in the model's tokens: {examples([*dropped.values()])}.",
                 "Add the words to lang.lexicon, or give lang.tokenizer.",
             )
-        note("hotwords", f"{kept:,} phrases, {new_words:,} new words", phrases=kept, new_words=new_words)
+        note("hotwords", f"phrases: {kept:,}; new words: {new_words:,}", phrases=kept, new_words=new_words)
         if dropped:
             shown = examples([phrases.text_of(phrase) for phrase in list(dropped)[:10]])
-            text = f"{len(dropped):,} cannot be spelled and are dropped (see {DROPPED_FILE}): {shown}"
+            text = f"{len(dropped):,} dropped for want of a spelling ({DROPPED_FILE}): {shown}"
             note("hotwords", text, dropped=len(dropped))
         rows = (f"{phrases.lines[i]}\t{phrases.text_of(i)}\t{word}\n" for i, word in dropped.items())
         return extended, hotwords, "".join(rows)

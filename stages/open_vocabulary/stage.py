@@ -22,6 +22,8 @@ UNKNOWN_WORDS = ("<unk>", "<UNK>", "<Unk>")
 ENTRY_COST = 3.0
 # Toolkits write a score such as -99 for an `<unk>` that is never to be used. It counts as none.
 NEVER = 100.0
+# An `<unk>` that costs this much more than ENTRY_COST stands for one unseen word, not for all of them.
+UNLIKELY = 5.0
 
 
 class _OpenVocabularyStage(Stage):
@@ -84,11 +86,20 @@ class OpenTheVocabulary(_OpenVocabularyStage):
         never = self.scale * NEVER - self.word_bonus + 1e-3
         entries = entries_through_word(G, lexicon.words.lookup(UNKNOWN_WORDS), unigrams, never)
         if len(entries.sources):
-            note("open vocabulary", f"entered through {len(entries.sources):,} arcs of the LM's <unk>")
+            self._note_entry(float(entries.costs.min()))
         else:
             entries = entries_anywhere(G, unigrams, self.scale * ENTRY_COST - self.word_bonus)
         opened = splice(G, model, entries, unigrams)
         return opened, extended, (G.num_states, opened.num_states)
+
+    def _note_entry(self, cheapest: float) -> None:
+        text = "entered through the LM's <unk>"
+        excess = cheapest + self.word_bonus - self.scale * ENTRY_COST
+        if excess > self.scale * UNLIKELY and not self.unknown_cost:
+            text += (
+                f", which is so unlikely that few words will be spelled: try lm.unknown_cost={-excess:.0f}"
+            )
+        note("open vocabulary", text)
 
 
 def _refuse_piece_names(lexicon: Lexicon) -> None:

@@ -122,6 +122,12 @@ def test_an_unk_that_is_never_to_be_used_counts_as_none(build):
     assert build(ngrams=NGRAMS | {("<unk>",): (-99, None)})("dad|") == pytest.approx(build()("dad|"))
 
 
+@pytest.mark.parametrize(("score", "advised"), [(-2, False), (-6, True)])
+def test_an_unlikely_unk_is_pointed_out(build, tmp_path, score, advised):
+    build(ngrams=NGRAMS | {("<unk>",): (score, None)})
+    assert ("try lm.unknown_cost=-11" in (tmp_path / "out/manifest.json").read_text()) == advised
+
+
 @pytest.fixture
 def grammar(tmp_path):
     def grammar(text):
