@@ -13,7 +13,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
 from graphpipe.config.compose import Composer, config_errors, settings_of
-from graphpipe.config.overrides import Setting, literal
+from graphpipe.config.overrides import Setting, sweep_word
 from graphpipe.config.saved import without_interpolation
 from graphpipe.config.schema import RunOptions, validate_config
 from graphpipe.config.source import ConfigSource
@@ -96,7 +96,7 @@ def sweep(
     from graphpipe.sweeps.launch import run_sweep
 
     check_command(command)
-    swept = [f"{key}=choice({','.join(map(literal, values))})" for key, values in (over or {}).items()]
+    swept = [sweep_word(key, values) for key, values in (over or {}).items()]
     return run_sweep(Composer(ConfigSource.of(config)), [*settings, *swept], command, arguments, dry_run)
 
 

@@ -39,6 +39,12 @@ def as_words(settings: Iterable[Setting]) -> Iterator[str]:
                 yield f"{key}={literal(value)}"
 
 
+def sweep_word(key: str, values: Iterable[object]) -> str:
+    if isinstance(values, str) or not (spelled := ",".join(map(literal, values))):
+        raise ConfigError(f"A sweep over {key} needs a list of values.")
+    return f"{key}={spelled}"
+
+
 def literal(value: object) -> str:
     """The override that means exactly this value."""
     if value is None:
@@ -74,7 +80,8 @@ def typed_key(key: str) -> str:
 
 
 def _spell_sweep(key: str, value: str) -> str:
-    if _exists(value):
+    # Each job has its own folder anyway, so a comma in `out` is part of its name.
+    if key == "out" or _exists(value):
         return _spell_value(key, value)
     is_structure = not takes_text(key) and value.startswith(("[", "{"))
     if (is_structure or _SWEEP_FUNCTION.fullmatch(value)) and _parse(value):

@@ -1,7 +1,6 @@
 """Turns artifacts into JSON plus raw files, and back. Nothing is pickled, so an entry cannot run code."""
 
 import dataclasses
-import hashlib
 import importlib
 import io
 import mmap
@@ -71,14 +70,13 @@ class Encoder:
         with path.open("wb") as raw:
             sink = _HashingWriter(raw)
             file.write(cast(BinaryIO, sink))
-        return {"name": path.name, "digest": sink.digest.hexdigest(), "sha256": sink.sha256.hexdigest()}
+        return {"name": path.name, "digest": sink.digest.hexdigest()}
 
 
 class _HashingWriter(io.RawIOBase):
     def __init__(self, file: BinaryIO) -> None:
         self.file = file
         self.digest = xxhash.xxh3_128()
-        self.sha256 = hashlib.sha256()
 
     def writable(self) -> bool:
         return True
@@ -88,7 +86,6 @@ class _HashingWriter(io.RawIOBase):
 
     def write(self, content: Any) -> int:
         self.digest.update(content)
-        self.sha256.update(content)
         return self.file.write(content)
 
 
@@ -109,7 +106,7 @@ class Decoder:
                 path = self.folder / content["name"]
                 if self.verify:
                     self._check_file(content)
-                return StoredFile(path, path.stat().st_size, content["sha256"])
+                return StoredFile(path, path.stat().st_size)
             case {"class": name, "fields": fields}:
                 return _artifact_class(name)(**{key: self.decode(item) for key, item in fields.items()})
             case {"keys": keys, "values": values}:

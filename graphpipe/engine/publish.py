@@ -6,6 +6,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -73,9 +74,12 @@ def _staging(out: Path) -> Iterator[Path]:
 
 def _place(file: NewFile | StoredFile, path: Path) -> FileRecord:
     if isinstance(file, StoredFile):
-        # A copy and not a link, so that an edit in `out` cannot reach the cache.
-        shutil.copyfile(file.path, path)
-        return FileRecord(path.name, file.size, file.sha256)
+        # The checksum takes as long as the copy, which leaves a core idle.
+        with ThreadPoolExecutor(1) as beside:
+            checksum = beside.submit(file_digest, file.path, hashlib.sha256)
+            # A copy and not a link, so that an edit in `out` cannot reach the cache.
+            shutil.copyfile(file.path, path)
+        return FileRecord(path.name, file.size, checksum.result())
     with path.open("wb") as opened:
         file.write(opened)
     return FileRecord(path.name, path.stat().st_size, file_digest(path, hashlib.sha256))

@@ -23,7 +23,6 @@ class NewFile:
 class StoredFile:
     path: Path
     size: int
-    sha256: str
 
 
 @artifact

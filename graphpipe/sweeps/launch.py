@@ -51,7 +51,7 @@ def run_sweep(
         parser = OverridesParser.create(composer.loader)
         swept = _swept(parser.parse_overrides(overrides))
         count = math.prod(len(list(islice(override.sweep_iterator(), MAX_JOBS + 1))) for override in swept)
-        folder = _sweep_folder(config, swept)
+        folder = _sweep_folder(config)
     if count > MAX_JOBS:
         raise LimitError(f"The sweep has too many jobs: the limit is {MAX_JOBS:,}.", "Split it.")
     job = Job(command, tuple(arguments), _jobs_at_once(config.hydra.launcher, count), dry_run)
@@ -90,10 +90,9 @@ def _shown(override: Override) -> str:
     return value if isinstance(value := override.value(), str) else literal(value)
 
 
-def _sweep_folder(config: DictConfig, swept: list[Override]) -> Path:
+def _sweep_folder(config: DictConfig) -> Path:
     """`out`, if that is the same for all jobs."""
-    is_given = "out" in config.keys() and all(override.key_or_group != "out" for override in swept)  # noqa: SIM118
-    is_fixed = is_given and not OmegaConf.is_interpolation(config, "out") and config.out
+    is_fixed = "out" in list(config) and not OmegaConf.is_interpolation(config, "out") and config.out
     return absolute_path(config.out if is_fixed else config.hydra.sweep.dir)
 
 

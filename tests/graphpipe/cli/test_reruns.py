@@ -1,0 +1,60 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from omegaconf import OmegaConf
+
+from tests.support.command import SAMPLE, manifest_of, result_in, run_process, words_of
+
+STORED_RUN = Path(__file__).with_name("stored_run")
+
+
+def test_a_saved_config_runs_from_any_folder_and_names_what_changed(cli, files, tmp_path, monkeypatch):
+    cli(*(f"{key}={os.path.relpath(path)}" for key, path in files.items()), "lm.scale=0.7", "out=first")
+    assert "out" not in OmegaConf.load(tmp_path / "first/config.yaml")
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    rerun = ["--config-dir", "../first", "--config-name", "config", "out=../second"]
+    assert "changed" not in cli(*rerun).stdout
+    assert result_in(tmp_path / "second") == result_in(tmp_path / "first")
+    with Path(files["lang.lexicon"]).open("a") as lexicon:
+        lexicon.write("w0 a b c a\n")
+    changes = [line for line in cli(*rerun).stdout.splitlines() if "changed" in line]
+    assert changes == [f"lang.lexicon has changed since the saved run: {files['lang.lexicon']}"]
+
+
+@pytest.mark.parametrize("target", ["k2", "funasr"])
+def test_a_rerun_takes_overrides_also_where_the_decoder_owns_config_yaml(cli, tmp_path, target):
+    cli(*SAMPLE, f"target={target}", "out=first")
+    cli("--config-dir", "first", "--config-name", "config", "out=second")
+    assert result_in(tmp_path / "second") == result_in(tmp_path / "first")
+    cli("rerun", "first", "target=kaldi", "+lm=4gram", "out=first")
+    cli("+lang=char", "+lm=4gram", "out=second")
+    assert result_in(tmp_path / "second")["TLG.fst"] == result_in(tmp_path / "first")["TLG.fst"]
+
+
+def test_a_rerun_of_tune_decodes_with_the_tuned_values(cli, tmp_path):
+    cli("tune", *SAMPLE, "+eval=char", "out=first")
+    cli("rerun", "first", "out=second")
+    for name in ("TLG.fst", "hyp.txt"):
+        assert result_in(tmp_path / "second")[name] == result_in(tmp_path / "first")[name]
+
+
+def test_the_same_bytes_whatever_the_threads_folder_locale_and_hash_seed(cli, tmp_path):
+    cli("+experiment=five_slots", "threads=1", "out=first")
+    (tmp_path / "elsewhere").mkdir()
+    environment = {"PYTHONHASHSEED": "7", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    words = ["+experiment=five_slots", "threads=5", "out=../second"]
+    run_process(*words, cwd=tmp_path / "elsewhere", env=os.environ | environment)
+    assert result_in(tmp_path / "second") == result_in(tmp_path / "first")
+
+
+def test_a_run_stored_in_format_1_still_reruns_in_place(cli, tmp_path):
+    stored = shutil.copytree(STORED_RUN, tmp_path / "stored")
+    manifest = manifest_of(stored / "out")
+    assert manifest["format_version"] == 1
+    moved = {key: stored / Path(file["path"]).name for key, file in manifest["inputs"].items()}
+    assert "changed" not in cli("rerun", "stored/out", *words_of(moved), "out=stored/out").stdout
+    for name in ("TLG.fst", "words.txt", "tokens.txt"):
+        assert result_in(stored / "out")[name] == manifest["outputs"][name]["sha256"]

@@ -1,0 +1,93 @@
+"""Presets, experiments and users' own YAML files."""
+
+import shutil
+
+import pytest
+from omegaconf import OmegaConf
+
+from graphpipe.config.loader import SHIPPED_CONFIGS
+from graphpipe.config.reference import reference_page
+from graphpipe.config.sample import SAMPLE_DIR
+from tests.support.command import SAMPLE, result_in
+from tests.support.outside import PROJECT
+
+EXPERIMENTS = {path.stem for path in SHIPPED_CONFIGS.glob("experiment/*.yaml")}
+# The tests of slots run this on a folder in PaddleSpeech's layout.
+NEED_OTHER_DATA = {"paddlespeech_slots"}
+OWN = "defaults:\n  - lang: char\n  - lm: 3gram\n  - _self_\n# 注释\nlm:\n  scale: 0.5\n"
+
+
+def shown(cli, *words):
+    return OmegaConf.create(cli(*words, "--cfg", "job", "--resolve").stdout)
+
+
+@pytest.mark.parametrize("name", sorted(EXPERIMENTS - NEED_OTHER_DATA))
+def test_every_experiment_builds_graphs(cli, tmp_path, name):
+    cli(f"+experiment={name}", "out=out")
+    results = [path.parent for path in tmp_path.glob("out/**/words.txt")]
+    assert results
+    assert all(any(file.endswith((".fst", ".pt")) for file in result_in(result)) for result in results)
+
+
+def test_a_preset_beside_an_experiment_replaces_its_choice(cli):
+    config = shown(cli, "+lang=phone", "+experiment=ctc_tlg", "lm=4gram")
+    assert config.lang.tokens == str(SAMPLE_DIR / "lang_phone/tokens.txt")
+    assert config.lm.arpa == str(SAMPLE_DIR / "lm/4gram.arpa")
+    assert "tokenizer" not in config.lang
+
+
+def test_presets_read_data_dir_and_fall_back_on_icefalls_graph(cli, tmp_path):
+    (tmp_path / "my data/lm").mkdir(parents=True)
+    (tmp_path / "my data/lm/G_3_gram.fst.txt").touch()
+    config = shown(cli, *SAMPLE, "data_dir=my data")
+    assert config.lang.tokens == str(tmp_path / "my data/lang_char/tokens.txt")
+    assert (config.lang.lexicon, config.lm.arpa) == (None, None)
+    assert config.lm.fst == str(tmp_path / "my data/lm/G_3_gram.fst.txt")
+
+
+def test_the_sample_mixes_with_other_files_only_on_purpose(cli):
+    shutil.copy(SAMPLE_DIR / "lm/3gram.arpa", "my.arpa")
+    assert "would decode nonsense" in cli("+lang=char", "lm.arpa=my.arpa", status=1).stderr
+    cli("+lang=char", "lm.arpa=my.arpa", f"data_dir={SAMPLE_DIR}")
+
+
+@pytest.mark.parametrize("text", [OWN, "\ufeff" + OWN.replace("\n", "\r\n")], ids=["plain", "windows"])
+def test_a_users_file_is_the_primary_config(cli, tmp_path, text):
+    (tmp_path / "my.yaml").write_bytes(text.encode())
+    cli(*SAMPLE, "lm.scale=0.5", "out=out")
+    expected = result_in(tmp_path / "out")
+    # A folder named like a key now stands beside the config.
+    cli("my.yaml", "out=out")
+    assert result_in(tmp_path / "out") == expected
+    cli("out=out", "--config-dir", ".", "threads=1", "--config-name", "my")
+    assert result_in(tmp_path / "out") == expected
+
+
+def test_a_users_preset_wins_over_a_shipped_one(cli, tmp_path):
+    (tmp_path / "mine/lm").mkdir(parents=True)
+    (tmp_path / "mine/lm/3gram.yaml").write_text("arpa: mine.arpa\n")
+    assert shown(cli, "--config-dir", "mine", "+lm=3gram") == {"lm": {"arpa": "mine.arpa"}}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"lm:\n\tarpa: a\n", "my.yaml:2: this is not valid YAML"),
+        (b"out: a\nout: b\n", "duplicate key"),
+        ("out: a\n".encode("utf-16"), "not UTF-8"),
+        (b"- a\n", "must be a DictConfig"),
+        (b"lang: char\n", "defaults list"),
+        (b"lm:\n  scael: 1\n", "Did you mean lm.scale?"),
+        (b"defaults: [my]\n", "includes itself"),
+        (b"out: ???\n", "Missing mandatory value"),
+        (b"out: !!python/name:os.getcwd ''\n", "not valid YAML"),
+    ],
+)
+def test_a_faulty_file_is_explained(cli, tmp_path, content, message):
+    (tmp_path / "my.yaml").write_bytes(content)
+    assert message in cli("my.yaml", status=1).stderr
+
+
+def test_the_manuals_list_of_keys_is_current():
+    """`python -m graphpipe.config.reference > docs/config.md` renews it."""
+    assert (PROJECT / "docs/config.md").read_text(encoding="utf-8") == reference_page()
