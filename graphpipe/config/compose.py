@@ -74,7 +74,12 @@ def config_errors() -> Iterator[None]:
     except RecursionError as error:
         raise ConfigError("The config includes itself, or is nested too deeply.") from error
     except (HydraException, OmegaConfBaseException, YAMLError, ValueError, OSError) as error:
-        raise ConfigError(str(error) or str(error.__cause__)) from error
+        raise _own_error(error) or ConfigError(str(error) or str(error.__cause__)) from None
+
+
+def _own_error(error: BaseException | None) -> ConfigError | None:
+    """OmegaConf wraps what a resolver raises."""
+    return error if error is None or isinstance(error, ConfigError) else _own_error(error.__context__)
 
 
 def _missing_config(error: MissingConfigException) -> ConfigError:

@@ -10,6 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.basecontainer import BaseContainer
 
 from graphpipe.engine.stage import absolute_path
+from graphpipe.errors import ConfigError
 
 from .sample import SAMPLE_DIR
 
@@ -42,8 +43,15 @@ def data_if_present(*names: str, _root_: DictConfig) -> str | None:
 
 
 def data_fallback(preferred: object, *names: str, _root_: DictConfig) -> str | None:
-    """`${data_fallback:${.other},a,b}`: null if the other key has a value, or else as `data`."""
-    return data(*names, _root_=_root_) if preferred is None else None
+    """`${data_fallback:${.other},a,b}`: null if the other key has a value, or else the first that exists."""
+    if preferred is not None:
+        return None
+    if found := data_if_present(*names, _root_=_root_):
+        return found
+    raise ConfigError(
+        f"The preset finds none of its files in {_data_dir(_root_)}; the last that it tried is {names[-1]}.",
+        "Check data_dir, or name the file itself, as in lm.arpa=FILE.",
+    )
 
 
 def _data_dir(config: DictConfig) -> Path:

@@ -45,6 +45,12 @@ def test_presets_read_data_dir_and_fall_back_on_icefalls_graph(cli, tmp_path):
     assert config.lm.fst == str(tmp_path / "my data/lm/G_3_gram.fst.txt")
 
 
+def test_a_preset_that_finds_no_file_says_where_it_looked(cli, tmp_path):
+    assert cli(*SAMPLE, "data_dir=.", status=1).stderr.startswith(
+        f"graphpipe: The preset finds none of its files in {tmp_path};"
+    )
+
+
 def test_the_sample_mixes_with_other_files_only_on_purpose(cli):
     shutil.copy(SAMPLE_DIR / "lm/3gram.arpa", "my.arpa")
     assert "would decode nonsense" in cli("+lang=char", "lm.arpa=my.arpa", status=1).stderr

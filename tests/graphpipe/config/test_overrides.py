@@ -13,9 +13,9 @@ from graphpipe.config.source import ConfigSource
 from graphpipe.errors import ConfigError
 
 PATHS = [
-    "my data/a b.txt", " edge ", "a=b/c=d", "copy (1)/x", "[old]", "[old]/x", "{x}", "{a:b}", "a,b", "~draft",
-    "中文/词表.txt", "it's", 'say "hi"', "a\\b", "a\\", "a\\'b", "007", "1.10", "1e3", "true", "max(1)", "a#b",
-    "50%", "$HOME", "a:b", "*", "-", "line\nbreak", "caf\udce9",
+    "my data/a b.txt", " edge ", "a=b/c=d", "copy (1)/x", "[old]", "[old]/x", "{x}", "{a:b}",
+    "中文/词表.txt", "it's", 'say "hi"', "a\\b", "a\\", "a\\'b", "007", "1.10", "1e3", "true",
+    "max(1)", "a#b", "50%", "$HOME", "a:b", "*", "-", "a,b", "~draft", "line\nbreak", "caf\udce9",
 ]  # fmt: skip
 
 
@@ -41,11 +41,11 @@ def test_a_file_that_looks_like_an_interpolation_is_taken_as_a_file(tmp_path):
 
 def test_hydras_grammar_still_works():
     assert composed(
-        "out='a,b'", "lang.blank=[PAD]", "intermediates=[L,G]", "+slots={A:a.txt}", "++threads=2", "slots.城市=c",
-        "data_dir=${out}", "lm.arpa=null", "lm.scale=-0.5",
+        "out='a,b'", "lang.blank=[PAD]", "intermediates=[L,G]", "+slots={A:a.txt}", "++threads=2",
+        "slots.城市=c", "data_dir=${out}", "lm.arpa=null", "lm.scale=-0.5",
     ) == {
-        "out": "a,b", "lang": {"blank": "[PAD]"}, "intermediates": ["L", "G"], "slots": {"A": "a.txt", "城市": "c"},
-        "threads": 2, "data_dir": "a,b", "lm": {"arpa": None, "scale": -0.5},
+        "out": "a,b", "lang": {"blank": "[PAD]"}, "intermediates": ["L", "G"], "threads": 2,
+        "slots": {"A": "a.txt", "城市": "c"}, "data_dir": "a,b", "lm": {"arpa": None, "scale": -0.5},
     }  # fmt: skip
 
 

@@ -21,7 +21,7 @@ from graphpipe.engine import upkeep
 from graphpipe.errors import OutputError
 from tests.support.builders import Task
 from tests.support.command import EXECUTABLE, manifest_of, result_in, run_process, words_of
-from tests.support.outside import require_program
+from tests.support.permissions import BOUND_BY_PERMISSIONS
 
 FORK = multiprocessing.get_context("fork")
 CHANGES_FILES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod", "shutil.copyfile")
@@ -183,10 +183,8 @@ def test_ctrl_c_and_termination(scene, number):
 def test_a_read_only_cache_is_read_and_the_build_goes_on(scene):
     scene.build(out=scene.folder / "elsewhere", topology="compact")
     subprocess.run(["chmod", "-R", "a-w", scene.cache], check=True)
-    # Permissions bind root only without this capability.
-    through = [require_program("setpriv"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     settings = scene.settings | {"out": scene.out, "cache_dir": scene.cache}
-    done = run_process(*words_of(settings), through=through)
+    done = run_process(*words_of(settings), through=BOUND_BY_PERMISSIONS)
     subprocess.run(["chmod", "-R", "u+w", scene.cache], check=True)
     assert "Nothing new is kept in the cache" in done.stderr
     assert "LG cached" in done.stdout

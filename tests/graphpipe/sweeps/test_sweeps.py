@@ -73,9 +73,9 @@ def test_cells_stay_text(cli, files, tmp_path):
     names = ["=1+1", "@<b>中"]
     for name in names:
         shutil.copy(files["lm.arpa"], name)
-    result = graphpipe.sweep(files, over={"lm.word_bonus": [-1, -2], "lm.arpa": names})
+    result = graphpipe.sweep(files, over={"lm.arpa": names, "lm.word_bonus": [-1, -2]})
     assert [(row["lm.arpa"], row["lm.word_bonus"]) for row in rows_in(result.out)] == [
-        (f"'{name}", bonus) for bonus in ("-1", "-2") for name in names
+        (f"'{name}", bonus) for name in names for bonus in ("-1", "-2")
     ]
     page = Page((result.out / "sweep.html").read_text(encoding="utf-8"))
     assert "@<b>中" in page.texts

@@ -1,0 +1,35 @@
+"""The stage in docs/writing-a-stage.md, installed as the package that the page describes."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from graphpipe.formats.openfst import read_vector_fst
+from tests.support.command import SAMPLE, computed, run_process
+from tests.support.manual import blocks_of
+from tests.support.outside import PROJECT, require_module
+
+
+def test_an_installed_stage_joins_the_pipeline(cli, tmp_path):
+    require_module("pip")
+    for block in blocks_of(PROJECT / "docs/writing-a-stage.md"):
+        if block.file_name:
+            block.save_in(tmp_path)
+    install = ["install", "--quiet", "--no-deps", "--target", "site", "./word_penalty"]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
+    settings = [*SAMPLE, "intermediates=[G]"]
+    cli(*settings, "out=plain")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    done = run_process(*settings, "penalty.word=timer", "penalty.cost=3", "out=out", env=environment)
+
+    assert "arcs of timer cost more" in done.stdout
+    assert "word_penalty" in computed(tmp_path / "out")
+    assert "G" not in computed(tmp_path / "out")
+    plain, changed = (read_vector_fst(tmp_path / name / "G.fst").arcs for name in ("plain", "out"))
+    ids = dict(map(str.split, (tmp_path / "out/words.txt").read_text(encoding="utf-8").splitlines()))
+    is_timer = plain["olabel"] == int(ids["timer"])
+    assert np.any(is_timer)
+    assert changed["cost"] - plain["cost"] == pytest.approx(3 * is_timer, abs=1e-5)
