@@ -78,11 +78,11 @@ def _scan(text: str, token_names: list[str]) -> tuple[_Lines, str]:
 
 @kernel
 def _scan_lines(names: Bytes, tokens: WordTable, text: Bytes, words: WordTable, lines: _Lines) -> None:
-    # Not the constants True and False, for each of which read_word would be compiled anew.
-    may_add, position = len(text) > 0, np.int64(0)
+    # Not the constants True, False and 0, for each of which read_word would be compiled anew.
+    may_add, position = len(text) > 0, 0 * len(text)
     while position < len(names):
         position = read_word(tokens, names, position, may_add)[1] + 1
-    position = np.int64(0)
+    position = 0 * len(text)
     for line in range(len(lines.word)):
         size, is_plain = lines.offsets[line], True
         position, lines.word[line] = skip_blanks(text, position), _NO_WORD

@@ -18,7 +18,6 @@ from graphpipe.types.tokens import shown
 
 from .speller import Speller
 
-
 Mode = Literal["exact", "closing", "between"]
 Separators = Annotated[
     Mode | None,

@@ -59,8 +59,8 @@ class Speller:
             return spelled
 
         if self.given:
-            for form in (str, self._as_in_lexicon):
-                is_given[attempt(self._look_up, form)] = True
+            is_given[attempt(self._look_up, str)] = True
+            is_given[attempt(self._look_up, self._as_in_lexicon)] = True
         if self.automatic:
             for form in case_forms(self.tokens):
                 attempt(self.automatic.spell, form)
