@@ -20,4 +20,5 @@ def note_graph(name: str, states: int, arcs: int, file: BinaryIO) -> None:
 
 
 def note_flags(target: Target, fst_type: FstType, tokens: Tokens) -> None:
-    note("load", target.flags[fst_type].format(blank=tokens.blank))
+    blank = f" {target.blank_flag} {tokens.blank}" if target.blank_flag and tokens.blank else ""
+    note("load", target.flags[fst_type] + blank)

@@ -30,6 +30,8 @@ class Target:
     topologies: tuple[TopologyName, ...] = _ANY_TOPOLOGY
     misreads_topologies: str = ""
     blank: Literal["first", "last", "any"] = "any"
+    # Tells the decoder of a blank that is not in column 0.
+    blank_flag: str = ""
     words_on_any_arc: bool = True
     # A target for the same decoder that has none of this one's restrictions.
     alternative: TargetName | None = None
@@ -53,10 +55,8 @@ TARGETS: dict[TargetName, Target] = {
     ),
     "wenet": Target(
         decoder="WeNet",
-        flags={
-            "vector": "--fst_path $OUT/TLG.fst --dict_path $OUT/words.txt --unit_path $OUT/units.txt "
-            "--blank_id {blank}"
-        },
+        flags={"vector": "--fst_path $OUT/TLG.fst --dict_path $OUT/words.txt --unit_path $OUT/units.txt"},
+        blank_flag="--blank_id",
         files={"words.txt": tables.words, "units.txt": tables.units, "tokens.txt": tables.input_labels},
     ),
     "paddlespeech": Target(
@@ -94,7 +94,7 @@ TARGETS: dict[TargetName, Target] = {
     ),
     "k2": Target(
         decoder="icefall",
-        flags={"vector": "--lang-dir $OUT"},
+        flags={"vector": "--lang-dir $OUT (LG.pt: --decoding-method fast_beam_search_nbest_LG)"},
         files={"words.txt": tables.k2_words, "tokens.txt": tables.k2_tokens},
         graph="HLG.pt",
         blank="first",

@@ -129,6 +129,11 @@ def test_wenet_tables_are_read_by_openfst(run, awkward):
     assert "\tb\t" in kaldi("fstprint --isymbols=tokens.txt --osymbols=words.txt TLG.fst", out)
 
 
+def test_wenet_is_told_of_a_blank_that_is_not_first(run, tmp_path):
+    record = run(write_scenario(tmp_path, "middle")[0] | {"target": "wenet"})
+    assert any(note.text.endswith("units.txt --blank_id 3") for note in record.notes)
+
+
 def test_k2_tables_have_two_fields_on_each_line(run, awkward):
     out = run(awkward[0] | {"target": "k2"}).out
     for name in ("tokens.txt", "words.txt"):
