@@ -47,11 +47,13 @@ def read_emissions(path: Path, num_tokens: int) -> Iterator[tuple[str, Floats]]:
                 if len(scores) == num_tokens
                 else "lang.tokens must be the token file of the model that gave these emissions.",
             )
+        with np.errstate(over="ignore"):
+            scores = scores.astype(np.float32, order="C")
         if not np.isfinite(scores.max(axis=1)).all():
             raise InputError(
                 path, None, f"{utterance} has NaN or infinite scores.", "Run the model in float32 to dump it."
             )
-        yield utterance, _log_probabilities(scores.astype(np.float32, order="C"))
+        yield utterance, _log_probabilities(scores)
 
 
 def read_matrices(path: Path) -> Iterator[tuple[str, Floats]]:

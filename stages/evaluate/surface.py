@@ -11,8 +11,9 @@ import numpy as np
 
 from graphpipe.types.arrays import Floats, Ints
 
-REACH = 3
-MAX_ROUNDS = 5
+# Further from the centre, the paths that would win are no longer in its lattices.
+REACH = 2
+MAX_ROUNDS = 6
 # Good settings share most of their errors, so chance sets them apart by a fraction of the count's root.
 _NOISE = 0.25
 
@@ -22,11 +23,19 @@ class Surface:
     places: Ints  # one row a point
     errors: Ints
 
+    @property
+    def noise(self) -> float:
+        """The difference in errors between two good points that chance alone explains."""
+        return _NOISE * float(np.sqrt(self.errors.min() + 1))
+
     def middle(self) -> Floats:
         """The mean of the places, each weighted by how likely it is to be the best on other speech."""
-        fewest = self.errors.min()
-        weights = np.exp((fewest - self.errors) / (_NOISE * np.sqrt(fewest + 1)))
-        return np.average(self.places, axis=0, weights=weights)
+        return np.average(self.places, axis=0, weights=np.exp((self.errors.min() - self.errors) / self.noise))
+
+    def best(self) -> int:
+        """The point to choose. The further from the middle, the more errors it must save."""
+        squared_distances = ((self.places - self.middle()) ** 2).sum(axis=1)
+        return int(np.argmin(self.errors + self.noise * squared_distances / 2))
 
 
 def grid_around(centre: Ints) -> Ints:

@@ -21,7 +21,7 @@ from .scoring import count_errors
 from .words import spoken_words
 
 # A path that is further than this from the best rarely wins at any point of the grid.
-LATTICE_BEAM = 10.0
+LATTICE_BEAM = 13.0
 
 
 @dataclass(frozen=True)

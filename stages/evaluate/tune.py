@@ -10,7 +10,7 @@ from graphpipe.engine.stage import Stage
 from graphpipe.errors import ConfigError
 from graphpipe.formats.emissions import read_emissions
 from graphpipe.notes import note
-from graphpipe.types.arrays import Floats, Ints
+from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import FstStream
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
@@ -79,29 +79,27 @@ class Tune(Stage):
 
         surface = descend(count_errors, num_axes=3 if self.open_vocabulary else 2)
         _note_surface(surface, length, references.rate_name)
-        return FollowUp("decode", _settings_at(surface.middle()))
+        return FollowUp("decode", _settings_at(surface.places[surface.best()]))
 
 
-def point_at(place: Floats) -> Point:
+def point_at(place: Ints) -> Point:
     """The values at a place of the surface, rounded as they are saved."""
     scale, word_bonus, unknown_cost = [*place.tolist(), 0][:3]
     return Point(
         float(f"{FIRST_GUESS.scale * STEP.scale**scale:.3g}"),
-        round(FIRST_GUESS.word_bonus + STEP.word_bonus * word_bonus, 2),
-        round(FIRST_GUESS.unknown_cost + STEP.unknown_cost * unknown_cost, 2),
+        FIRST_GUESS.word_bonus + STEP.word_bonus * word_bonus,
+        FIRST_GUESS.unknown_cost + STEP.unknown_cost * unknown_cost,
     )
 
 
-def _settings_at(place: Floats) -> dict[str, float]:
+def _settings_at(place: Ints) -> dict[str, float]:
     return dict(zip(KEYS[: len(place)], point_at(place), strict=False))
 
 
 def _note_surface(surface: Surface, length: int, rate_name: str) -> None:
     rates = (100 * surface.errors / length).round(3).tolist()
     points = [_settings_at(place) | {"wer": rate} for place, rate in zip(surface.places, rates, strict=True)]
-    best = _settings_at(surface.middle())
-    text = " ".join(f"{key}={value:g}" for key, value in best.items())
+    best = points[surface.best()]
+    text = " ".join(f"{key}={value:g}" for key, value in best.items() if key in KEYS)
     spread = f"{rate_name} {min(rates):.2f} to {max(rates):.2f}%"
-    note(
-        "tune", f"{text}: the middle of the best of {len(points)} points ({spread})", points=points, best=best
-    )
+    note("tune", f"{text}, chosen among {len(points)} points ({spread})", points=points, best=best)

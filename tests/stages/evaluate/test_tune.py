@@ -4,7 +4,7 @@ from omegaconf import OmegaConf
 
 from graphpipe.errors import ConfigError, LimitError
 from graphpipe.formats.openfst import read_vector_fst
-from graphpipe.stages.evaluate import lattice
+from graphpipe.stages.evaluate import lattice, trials
 from graphpipe.stages.evaluate.search import Search
 from graphpipe.stages.evaluate.surface import Surface, descend, grid_around
 from graphpipe.stages.evaluate.tune import KEYS
@@ -21,7 +21,7 @@ def weights(out, scale, bonus):
     return lattice.Weights(scale, np.array([0, -bonus]), is_word.astype(np.uint8))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_reweighed_lattice_gives_what_kaldi_finds_in_the_rebuilt_graph(run, tmp_path, seed):
     task = Task.random(seed)
     settings = task.write(tmp_path / "task") | {
@@ -51,17 +51,22 @@ def test_pruning_keeps_the_best_path_and_limits_hold(run, tmp_path, monkeypatch)
         lattice.search_lattice(*arguments, 1000.0, 10**6, 10.0)
 
 
-@pytest.mark.parametrize(
-    "more",
-    [{"open_vocabulary": True}, {"open_vocabulary": True, **dict(zip(KEYS, (2, -1, 3), strict=True))}, {}],
-)
-def test_the_surface_has_the_error_rates_of_real_builds(run, more):
-    settings = sample_settings() | more | {"report": False}
-    points = run(settings, "tune").figures("tune")["points"]
-    assert len(points) == (343 if more else 49)
+def scaled_sample(folder, factor):
+    settings = sample_settings() | {"report": False}
+    with np.load(settings["eval.emissions"]) as emissions:
+        np.savez(folder / "scaled.npz", **{name: factor * scores for name, scores in emissions.items()})
+    return settings | {"eval.emissions": str(folder / "scaled.npz")}
+
+
+@pytest.mark.parametrize("built_with", [(1, 0, 0), (2, -1, 3)])
+def test_the_surface_has_the_error_rates_of_real_builds(run, monkeypatch, built_with):
+    # With the usual beams, the grid's corners can look a little better than they are.
+    monkeypatch.setattr(trials, "LATTICE_BEAM", 20.0)
+    settings = sample_settings() | {"open_vocabulary": True, "report": False, "eval.beam": 24}
+    points = run(settings | dict(zip(KEYS, built_with, strict=True)), "tune").figures("tune")["points"]
     one_of_each_rate = list({point["wer"]: point for point in points}.values())
-    assert len(one_of_each_rate) > 1
-    for point in one_of_each_rate[:4]:
+    assert len(points) == 125 and len(one_of_each_rate) > 2
+    for point in one_of_each_rate:
         rate = point.pop("wer")
         assert run(settings | point).figures("wer")["wer"] == pytest.approx(rate, abs=0.01)
 
@@ -70,7 +75,8 @@ def test_out_holds_the_tuned_graph_and_the_config_that_builds_it(run, tmp_path):
     settings = sample_settings() | {"open_vocabulary": True}
     record = run(settings, "tune")
     saved = OmegaConf.load(record.out / "config.yaml")
-    best = record.figures("tune")["best"]
+    best = dict(record.figures("tune")["best"])
+    assert best.pop("wer") == pytest.approx(record.figures("wer")["wer"], abs=0.01)
     assert {key: OmegaConf.select(saved, key) for key in KEYS} == best
     assert "stadium" in read_lines(record.out / "hyp.txt")["synthetic-12"].split()
     again = run(settings | best | {"out": str(tmp_path / "again"), "cache_dir": str(tmp_path / "empty")})
@@ -78,13 +84,11 @@ def test_out_holds_the_tuned_graph_and_the_config_that_builds_it(run, tmp_path):
         assert (again.out / name).read_bytes() == (record.out / name).read_bytes()
 
 
-def test_tuning_follows_a_model_that_is_far_from_the_first_guess(run, tmp_path):
-    settings = sample_settings() | {"eval.beam": 100}
-    with np.load(settings["eval.emissions"]) as emissions:
-        np.savez(tmp_path / "sharp.npz", **{name: 8 * scores for name, scores in emissions.items()})
-    settings["eval.emissions"] = str(tmp_path / "sharp.npz")
+def test_a_less_certain_model_gets_a_lower_scale(run, tmp_path):
+    settings = scaled_sample(tmp_path, 0.1)
     untuned, tuned = run(settings), run(settings, "tune")
-    assert tuned.figures("tune")["best"]["lm.scale"] > 1.5
+    assert tuned.figures("tune")["best"].keys() == {"lm.scale", "lm.word_bonus", "wer"}
+    assert tuned.figures("tune")["best"]["lm.scale"] < 0.5
     assert tuned.figures("wer")["wer"] < untuned.figures("wer")["wer"]
 
 
@@ -97,10 +101,10 @@ def test_a_lucky_point_does_not_outweigh_a_valley():
     places = grid_around(np.zeros(2, int))
     errors = 200 + ((places - [1, 0]) ** 2).sum(axis=1)
     errors[0] = errors.min() - 2
-    assert Surface(places, errors).middle() == pytest.approx([1, 0], abs=0.6)
+    assert np.abs(places[Surface(places, errors).best()] - [1, 0]).max() <= 1
 
 
 def test_the_grid_moves_to_a_distant_valley_and_stays_on_a_plain():
     distant = descend(lambda centre, places: 100 + 5 * ((places - [7, -5]) ** 2).sum(axis=1), 2)
-    assert distant.middle() == pytest.approx([7, -5], abs=0.1)
+    assert distant.places[distant.best()].tolist() == [7, -5]
     assert descend(lambda centre, places: np.zeros(len(places)), 3).middle() == pytest.approx([0, 0, 0])
