@@ -14,7 +14,7 @@ def connect(fst: Fst) -> Fst:
     is_useful = _reached(fst.offsets, fst.arcs["target"], np.arange(fst.num_states) == 0) & _can_end(fst)
     if is_useful.all():
         return fst
-    kept = Fst.with_room(np.count_nonzero(is_useful), fst.num_arcs)
+    kept = Fst.with_room(int(is_useful.sum()), fst.num_arcs)
     _copy_useful(fst, is_useful, np.cumsum(is_useful, dtype=np.int32), kept)
     return kept.filled(kept.num_states)
 

@@ -38,12 +38,12 @@ def _next_field(text: Bytes, position: int) -> tuple[int, int]:
 
 @subkernel
 def _whole_number(text: Bytes, begin: int, end: int) -> int:
-    value = 0
+    value = np.int64(0)
     for position in range(begin, end):
         value = 10 * value + np.int64(text[position]) - _ZERO
         if not _ZERO <= text[position] <= _NINE or value > MAX_ID:
             return NOT_AN_ID
-    return value
+    return int(value)
 
 
 @kernel
