@@ -27,6 +27,10 @@ def open_bytes(path: Path) -> Iterator[BufferedReader]:
             yield cast(BufferedReader, file)
     except UnicodeDecodeError as error:
         raise InputError(path, _first_undecodable_line(path), *_NOT_TEXT) from error
+    except IsADirectoryError as error:
+        raise InputError(
+            path, None, "this is a folder.", "Name a file in it, or give it as data_dir."
+        ) from error
     except (OSError, EOFError, LZMAError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(path, None, f"cannot be read: {reason}.", "Check that the file is whole.") from error

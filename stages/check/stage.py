@@ -6,7 +6,7 @@ from graphpipe.columns import aligned
 from graphpipe.engine.record import RunRecord
 from graphpipe.engine.results import Printout
 from graphpipe.engine.stage import Stage
-from graphpipe.errors import GraphpipeError, InputError
+from graphpipe.errors import InputError
 from graphpipe.formats.emissions import read_emissions
 from graphpipe.notes import examples
 from graphpipe.types.fst import WordGraph
@@ -59,7 +59,7 @@ class CheckInputs(Stage):
                 rows.append(self._fit_emissions(tokens))
             except InputError as error:
                 faults.append(error)
-        problems = [("problem", str(fault)) for fault in faults if isinstance(fault, GraphpipeError)]
+        problems = [("problem", str(fault)) for fault in faults if fault]
         return Printout(aligned(rows + (problems or [("verdict", "the inputs fit")])), failed=bool(problems))
 
     def _fit_emissions(self, tokens: Tokens) -> Row:

@@ -62,12 +62,12 @@ class Coverage:
         remedy = f"Check that the LM and {source} are for the same language and script."
         if not self.kept and (self.lost_words or not has_placeholders):
             cause = f"The LM and {source} have no word in common"
-            return GraphpipeError(f"{cause}: the LM has {examples(self.dropped) or 'no words'}.", remedy)
+            return GraphpipeError(f"{cause}: the LM has {examples(self.dropped) or 'no words'}", remedy)
         is_useless = self.lost_probability > (_HALF if self.lost_words > _HALF else _MOST)
         if is_useless and not allow_loss:
             shares = f"{self.lost_words:.0%} of the LM's words, with {self.lost_probability:.0%}"
             return GraphpipeError(
-                f"{shares} of its probability, cannot be spelled with {source}: {examples(self.dropped)}.",
+                f"{shares} of its probability, cannot be spelled with {source}: {examples(self.dropped)}",
                 f"{remedy} To build without these words, set lang.allow_loss=true.",
             )
         return None

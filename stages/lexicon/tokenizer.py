@@ -152,7 +152,7 @@ def _check_fit(path: Path, pieces: list[str], tokens: Tokens) -> None:
     absent = [piece for piece in pieces if piece not in tokens.labels]
     text = f"{len(absent):,} of the tokenizer's {len(pieces):,} pieces are not tokens: {examples(absent)}"
     if 2 * len(absent) > len(pieces):
-        raise InputError(path, None, f"{text}.", "lang.tokenizer and lang.tokens must be of the same model.")
+        raise InputError(path, None, text, "lang.tokenizer and lang.tokens must be of the same model.")
     if absent:
         note("tokenizer", text, absent_pieces=len(absent))
 

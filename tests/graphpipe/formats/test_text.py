@@ -76,5 +76,9 @@ def test_refusals(tmp_path, name, content, message):
     assert message in refusal(rows, path_of(tmp_path, name, content))
 
 
+def test_a_folder_is_named_as_such(tmp_path):
+    assert "this is a folder" in refusal(rows, tmp_path)
+
+
 def test_a_line_at_the_limit_is_read(tmp_path):
     assert len(rows(path_of(tmp_path, "f", "x" * MAX_LINE_LENGTH + "\nb"))) == 2
