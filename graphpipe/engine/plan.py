@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from graphpipe.errors import ConfigError
@@ -76,7 +77,7 @@ class _Planner:
         return self.steps[stage.name]
 
     def _giver(self, artifact: str, taker: Stage) -> Stage | None:
-        """The last in the artifact's chain of source and refiners; for a refiner, the one before it."""
+        """The last in the artifact's chain of source and refiners; for a refiner, the last before its turn."""
         givers = [stage for stage in self.stages if artifact in stage.gives]
         origins = _origins(givers, artifact)
         if len(origins) > 1:
@@ -85,11 +86,19 @@ class _Planner:
             raise ConfigError(
                 f"The stages {names} each give {artifact}.", f"Keep one of {keys}, and set the rest to null."
             )
-        refiners = [stage for stage in givers if artifact in stage.needs()]
-        chain = origins + sorted(refiners, key=lambda stage: (stage.rank, stage.name))
-        if artifact in taker.gives:
-            chain = chain[: chain.index(taker)]
+        refiners = sorted((stage for stage in givers if artifact in stage.needs()), key=_turn)
+        chain = origins + list(takewhile(lambda refiner: not _waits_for(refiner, taker), refiners))
         return chain[-1] if chain else None
+
+
+def _turn(refiner: Stage) -> tuple[int, str]:
+    return refiner.rank, refiner.name
+
+
+def _waits_for(refiner: Stage, other: Stage) -> bool:
+    """Whether both refine one artifact, and the other's turn is not later."""
+    both_refine = set(refiner.gives) & set(other.gives) & refiner.needs().keys() & other.needs().keys()
+    return bool(both_refine) and _turn(other) <= _turn(refiner)
 
 
 def _origins(stages: Sequence[Stage], artifact: str) -> list[Stage]:

@@ -25,6 +25,28 @@ class Circular(Stage):
         return files
 
 
+class Title(Stage):
+    name = "title"
+    gives = ("title",)
+
+    def run(self):
+        return "a"
+
+
+class AddTitle(Stage):
+    name = "add_title"
+    gives = ("letters",)
+
+    def run(self, letters, title):
+        return letters
+
+
+class ChangeBoth(AddTitle):
+    name = "change_both"
+    gives = ("letters", "title")
+    rank = 1
+
+
 def names(stages):
     return [step.name for step in plan_command(stages, "build").steps]
 
@@ -33,6 +55,11 @@ def test_refiners_run_by_rank_whatever_their_order_and_only_if_they_apply():
     twice = Repeat.model_validate({"text.times": 2})
     assert names([Write(), Close(), twice, READ]) == ["read", "repeat", "close", "write"]
     assert names([Write(), Close(), Repeat(), READ]) == ["read", "close", "write"]
+
+
+def test_a_refiner_sees_other_artifacts_as_they_are_at_its_turn():
+    steps = plan_command([Write(), ChangeBoth(), AddTitle(), Title(), READ], "build").steps
+    assert [step.sources["title"].name for step in steps if "title" in step.sources] == ["title", "title"]
 
 
 def test_a_missing_source_names_the_key_that_gives_it():
