@@ -38,7 +38,7 @@ def unlisted_mass(scorer: Scorer, history: int) -> tuple[float, float]:
     trie, left, left_below = scorer.trie, 1.0, 1.0
     for node in range(trie.first_child[history], trie.first_child[history + 1]):
         if trie.cost[node] < math.inf:
-            left -= math.exp(-float(trie.cost[node]))
+            left -= math.exp(-np.float64(trie.cost[node]))
             left_below -= math.exp(-word_cost(scorer, scorer.links[history], trie.word[node]))
     return left, left_below
 

@@ -100,12 +100,13 @@ def _weigh_children(begin: int, end: int, scorer: Scorer, history_costs: Floats,
             continue
         left, left_below = unlisted_mass(scorer, history)
         left, left_below = max(left, LEAST_MASS), max(left_below, LEAST_MASS)
-        frequency = math.exp(-history_costs[history])
+        # The stored back-off has too few digits for the small changes that are weighed here.
+        backoff, frequency = math.log(left_below / left), math.exp(-history_costs[history])
         for node in range(trie.first_child[history], trie.first_child[history + 1]):
-            cost, loss = float(trie.cost[node]), 0.0
+            cost, loss = np.float64(trie.cost[node]), 0.0
             if cost < math.inf and frequency > 0:
                 cost_below = word_cost(scorer, scorer.links[history], trie.word[node])
                 new_backoff = math.log((left_below + math.exp(-cost_below)) / (left + math.exp(-cost)))
                 own_loss = math.exp(-cost) * (new_backoff + cost_below - cost)
-                loss = max(0.0, frequency * (own_loss + left * (new_backoff - trie.backoff[history])))
+                loss = max(0.0, frequency * (own_loss + left * (new_backoff - backoff)))
             worth[node] = loss

@@ -57,8 +57,14 @@ class MixLms(Stage, TextOptions):
     development: FilePath | None = setting(
         "lm.mix_dev", None, "Held-out text on which to fit the weights that lm.mix leaves open."
     )
+    # Read only to check that the cut-offs have a text to apply to.
+    text: LmText
 
     def applies(self) -> bool:
+        if any(self.cutoffs) and not (self.text or any(entry.text for entry in self.entries)):
+            raise ConfigError(
+                "lm.cutoffs applies to text, and none is given.", "For an ARPA file, use lm.prune."
+            )
         if self.development and all(entry.weight for entry in self.entries):
             raise ConfigError(
                 "lm.mix_dev has no weight to fit.",

@@ -19,10 +19,13 @@ from .corpus import END, START, Corpus, Unit
 BLOCK_CHARACTERS = 1 << 18
 # From fewer lines than this, ids cannot be told from words.
 MIN_LINES_WITH_IDS = 5
-PUNCTUATED_SHARE = 0.02
 
 _DIGIT = re.compile(r"[0-9]")
-_PUNCTUATED = re.compile(r"\w[,;!?]$|\w\w[.:]$|[，。！？；]")
+# What does not belong in a word, and in what share of the words it passes without a warning.
+_STRAYS = {
+    "punctuation": (re.compile(r"\w[,;!?]$|\w\w[.:]$|[，。！？；]"), 0.02),
+    "unusual white space": (re.compile(r"\s"), 0.0),
+}
 # Longer than nearly any word of Chinese, Japanese or Thai.
 _UNSEGMENTED = re.compile(r"[\u0e00-\u0e7f]{16}|[\u3040-\u30ff\u3400-\u9fff]{5}")
 
@@ -44,7 +47,7 @@ def read_corpus(path: Path, unit: Unit | None = None) -> Corpus:
             "the text is not cut into words.",
             "Put spaces between the words, or count characters: lm.unit=char. To go on, set lm.unit=word.",
         )
-    _warn_of_punctuation(corpus, counts)
+    _warn_of_strays(corpus, counts)
     return corpus
 
 
@@ -86,10 +89,9 @@ def _refuse_reserved_words(path: Path, corpus: Corpus) -> None:
         raise InputError(path, None, "this is an ARPA file, not text.", "Give it under the key arpa.")
 
 
-def _warn_of_punctuation(corpus: Corpus, counts: Ints) -> None:
-    punctuated = _matching(_PUNCTUATED, corpus)
-    if (share := counts[punctuated].sum() / corpus.num_words) > PUNCTUATED_SHARE:
-        shown = examples([repr(name) for name in compress(corpus.words.names, punctuated)])
-        note(
-            "warning", f"{share:.0%} of the text's words carry punctuation, which counts as spelling: {shown}"
-        )
+def _warn_of_strays(corpus: Corpus, counts: Ints) -> None:
+    for what, (pattern, tolerated_share) in _STRAYS.items():
+        having = _matching(pattern, corpus)
+        if (count := counts[having].sum()) > tolerated_share * corpus.num_words:
+            shown = examples([repr(name) for name in compress(corpus.words.names, having)])
+            note("warning", f"{count:,} words of the text hold {what}, which counts as spelling: {shown}")

@@ -111,9 +111,10 @@ def test_wrong_text_is_refused(make_lm, write, text, message):
         make_lm(text=write(text))
 
 
-def test_punctuation_is_reported(run, write):
-    notes = run({"lm.text": write("Hello, world.\n")}, "lm").stages[0].notes
-    assert any(note.topic == "warning" and "'Hello,'" in note.text for note in notes)
+@pytest.mark.parametrize("word", ["Hello,", "new\xa0york"])
+def test_stray_characters_are_reported(run, write, word):
+    notes = run({"lm.text": write(f"{word} world\n")}, "lm").stages[0].notes
+    assert any(note.topic == "warning" and repr(word) in note.text for note in notes)
 
 
 def test_characters_are_counted_and_tags_stay_whole(make_lm, write):

@@ -90,3 +90,8 @@ def test_fitted_weights_are_the_best(run, write, tmp_path, fixed):
 def test_wrong_settings_are_refused(make_lm, write, keys, message):
     with pytest.raises(ConfigError, match=message):
         make_lm(text=write("a b c\n"), **keys)
+
+
+def test_cutoffs_without_text_are_refused(make_lm):
+    with pytest.raises(ConfigError, match="applies to text"):
+        make_lm(arpa="lm.arpa", cutoffs=1)
