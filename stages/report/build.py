@@ -13,7 +13,8 @@ from graphpipe.notes import Note
 from graphpipe.units import short_count, short_seconds, short_size
 
 # Notes on these topics are shown by other sections.
-_SHOWN_ELSEWHERE = frozenset({"G", "LG", "graph", "slots", "tune", "wer"})
+_BELOW_STAGES = frozenset({"decode", "load"})
+_SHOWN_ELSEWHERE = _BELOW_STAGES | {"G", "LG", "graph", "slots", "tune", "wer"}
 _CHECKSUM_DIGITS = 10
 # A stage that makes no graph is folded away if it takes less than this share of the time.
 _MINOR_SHARE = 0.02
@@ -62,7 +63,8 @@ def stages_section(record: RunRecord) -> Html:
     numeric = ["time", "states", "arcs"]
     head = ["stage", "", *numeric]
     rest = folded(f"{len(minor)} quicker stages", table(head, minor, numeric)) if minor else None
-    return section("Stages", table(head, major, numeric), rest)
+    notes = _notes_list(note for note in record.notes if note.topic in _BELOW_STAGES)
+    return section("Stages", table(head, major, numeric), rest, notes)
 
 
 def _graph_size(stage: StageRecord) -> list[str]:

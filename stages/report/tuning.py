@@ -22,7 +22,7 @@ def tuning_section(record: RunRecord) -> Html | None:
     chosen = ", ".join(f"{key}={best[key]:g}" for key in keys)
     return section(
         "Tuning",
-        remark(f"Error rates in percent. The framed point is the nearest to the choice: {chosen}."),
+        remark(f"Estimated error rates, in percent. The frame is nearest to the choice: {chosen}."),
         side_by_side(*(_plane(points, nearest, keys, across) for across in keys[1:])),
     )
 

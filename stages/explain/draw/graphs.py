@@ -10,10 +10,12 @@ from graphpipe.types.fst import NOT_FINAL, Fst
 from ..lattice import Path
 from .dot import BLUE, GREY, digraph, statement
 
-# Graphviz takes minutes on graphs a few times this size, and nobody can read them.
+# Nobody can read a larger drawing.
 MAX_STATES = 300
 MAX_ARCS = 1000
 _LABELS_AN_ARROW = 12
+# Layers suit a sentence's paths, but for a tangle of a few hundred arrows Graphviz takes minutes over them.
+_MAX_LAYERED_ARROWS = 100
 
 
 def check_size(name: str, num_states: int, num_arcs: int = 0) -> None:
@@ -34,7 +36,10 @@ class Drawing:
     path: Path | None = None
 
     def dot(self, caption: str) -> str:
-        return digraph(caption, "LR", [*self._states(), *self._arrows()])
+        arrows = list(self._arrows())
+        is_tangle = not self.path and len(arrows) > _MAX_LAYERED_ARROWS
+        layout = [statement("graph", layout="neato", overlap="false", sep="+25")] if is_tangle else []
+        return digraph(caption, "LR", [*layout, *self._states(), *arrows])
 
     def _states(self) -> Iterator[str]:
         on_path = {0, *self.fst.arcs["target"][self.path.arcs].tolist()} if self.path else set()

@@ -62,6 +62,12 @@ def test_the_path_around_a_sentence_has_its_words_and_cost(run, tmp_path, graph)
     assert drawing.get_node(state).attr["peripheries"] == "2"
 
 
+def test_a_tangled_graph_is_laid_out_by_springs(run, tmp_path):
+    settings = Task.random(3).write(tmp_path)
+    assert 'layout="neato"' in drawn(run, settings, graph="TLG", format="dot")
+    assert any(text.startswith("TLG: ") for text in svg_texts(drawn(run, settings, graph="TLG")))
+
+
 def test_words_stay_text(run, tmp_path):
     ngrams = {(word,): (-1, None) for word in ["<s>", "</s>", *AWKWARD_WORDS]}
     ngrams |= {(word, "</s>"): (-1, None) for word in AWKWARD_WORDS}
