@@ -28,19 +28,28 @@ def word_task(folder, words, lm=None):
     }
 
 
-def outputs_up_to(start, arcs_of, final_of, length):
+def words_still_needed(arcs, finals):
+    needed, before = [0 if final < math.inf else math.inf for final in finals], None
+    while needed != before:
+        before = list(needed)
+        for state, own in enumerate(arcs):
+            needed[state] = min([needed[state], *(needed[target] + bool(word) for word, _, target in own)])
+    return needed
+
+
+def outputs_up_to(start, arcs, finals, length):
     """The best cost of each output of at most `length` words. An arc is (word or None, cost, target)."""
-    best, waiting = {(start, ()): 0.0}, [(start, ())]
+    best, waiting, needed = {(start, ()): 0.0}, [(start, ())], words_still_needed(arcs, finals)
     for state, words in waiting:
-        for word, cost, target in arcs_of(state):
+        for word, cost, target in arcs[state]:
             after, total = (target, (*words, word) if word else words), best[state, words] + cost
-            if len(after[1]) <= length and total < best.get(after, math.inf) - 1e-7:
+            if len(after[1]) + needed[target] <= length and total < best.get(after, math.inf) - 1e-7:
                 best[after] = total
                 waiting.append(after)
     phrases = {}
     for (state, words), cost in best.items():
-        if cost + final_of(state) < phrases.get(" ".join(words), math.inf):
-            phrases[" ".join(words)] = cost + final_of(state)
+        if cost + finals[state] < phrases.get(" ".join(words), math.inf):
+            phrases[" ".join(words)] = cost + finals[state]
     return phrases
 
 
@@ -49,16 +58,13 @@ def phrases_of(fst, names, length):
         [(names[o] if o != EPSILON else None, cost, t) for _, o, cost, t in fst.arcs_of(state).tolist()]
         for state in range(fst.num_states)
     ]
-    return outputs_up_to(0, arcs.__getitem__, fst.finals.tolist().__getitem__, length)
+    return outputs_up_to(0, arcs, fst.finals.tolist(), length)
 
 
 def sentences_in(out, length):
     graph = Graph.of(out)
-
-    def arcs_of(state):
-        return [(graph.words[o] if o else None, cost, target) for _, o, cost, target in graph.arcs[state]]
-
-    return outputs_up_to(graph.start, arcs_of, graph.finals.__getitem__, length)
+    arcs = [[(graph.words[o] if o else None, cost, t) for _, o, cost, t in own] for own in graph.arcs]
+    return outputs_up_to(graph.start, arcs, graph.finals, length)
 
 
 def slot_phrases(out, length):

@@ -129,7 +129,7 @@ def test_stochasticity_is_that_of_fstisstochastic(tmp_path, run):
     grammar = "".join(f"0 1 {word} {word}\n" for word in WORDS) + "1 2 w0 w0 3.0\n2\n"
     record = run(word_task(tmp_path, WORDS, root) | {"slots": {"A": write(tmp_path, "a.txt", grammar)}})
     printed = kaldi(
-        f"""for name in lm a; do fstcompile --isymbols=words.txt --osymbols=words.txt $name.txt $name.fst; done
+        f"""for f in lm a; do fstcompile --isymbols=words.txt --osymbols=words.txt $f.txt $f.fst; done
         fstisstochastic lm.fst || true
         fstreplace --epsilon_on_replace lm.fst 99 a.fst {write_words(tmp_path).index("<A_SLOT>")} |
             fstisstochastic || true""",

@@ -55,18 +55,20 @@ RULES = [
 def matches_up_to(items, length):
     """The word sequences of a parsed regular expression in which each character is a word."""
     found = {""}
-    for kind, content in items:
+    for place, (kind, content) in enumerate(items):
+        room = max(length - items[:place].getwidth()[0] - items[place + 1 :].getwidth()[0], 0)
         if kind.name == "LITERAL":
             endings = {chr(content)}
+        elif kind.name == "IN":
+            endings = {chr(letter) for _, letter in content}
         elif kind.name == "MAX_REPEAT":
-            once, endings, repeated = matches_up_to(content[2], length), set(), {""}
-            for count in range(min(content[1], length) + 1):
+            once, endings, repeated = matches_up_to(content[2], room), set(), {""}
+            for count in range(min(content[1], room) + 1):
                 endings |= repeated if count >= content[0] else set()
-                repeated = joined(repeated, once, length)
+                repeated = joined(repeated, once, room)
         else:
-            branches = {"IN": lambda c: [[item] for item in c], "BRANCH": lambda c: c[1]}
-            parts = branches.get(kind.name, lambda c: [c[3]])(content)
-            endings = set().union(*(matches_up_to(part, length) for part in parts))
+            parts = content[1] if kind.name == "BRANCH" else [content[3]]
+            endings = set().union(*(matches_up_to(part, room) for part in parts))
         found = joined(found, endings, length)
     return found
 
