@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from graphpipe.errors import LimitError
+from graphpipe.errors import ConfigError, LimitError
 from graphpipe.formats.text import split_fields
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
 
@@ -19,6 +19,10 @@ _MAX_PART = 64
 
 def sentences_in(arguments: Sequence[str]) -> list[list[str]]:
     """Each quoted argument is a sentence. Words without quotes make one together."""
+    try:
+        "".join(arguments).encode()
+    except UnicodeEncodeError as error:
+        raise ConfigError("The sentence is not UTF-8 text.", "Set the terminal to UTF-8.") from error
     sentences = [split_fields(argument) for argument in arguments]
     return [[word for (word,) in sentences]] if {len(words) for words in sentences} == {1} else sentences
 

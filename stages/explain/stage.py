@@ -1,13 +1,12 @@
 """The stages of `graphpipe explain`. Which applies depends on the words after the command."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NoReturn, cast
 
 from graphpipe.engine.results import Printout, StoredFile
 from graphpipe.engine.stage import Arguments, Stage
-from graphpipe.errors import ConfigError
+from graphpipe.errors import ConfigError, did_you_mean
 from graphpipe.formats.emissions import read_emissions
 from graphpipe.formats.transcripts import read_transcripts
 from graphpipe.notes import examples
@@ -70,7 +69,16 @@ class ExplainSentences(_Explain):
 
         walker = built_grammar.walker()
         texts = (explain_sentence(built_grammar, walker, words) for words in sentences_in(self.arguments))
-        return Printout("\n\n".join(texts))
+        return Printout("\n\n".join([*texts, *self._hint_at_id()]))
+
+    def _hint_at_id(self) -> Iterator[str]:
+        """A mistyped utterance id is taken for a sentence."""
+        if (
+            self.emissions
+            and self.text
+            and (hint := did_you_mean(self.arguments[0], read_transcripts(self.text)))
+        ):
+            yield f"No utterance has this id. {hint}"
 
 
 class ExplainUtterances(_Explain):
@@ -90,31 +98,23 @@ class ExplainUtterances(_Explain):
         topology: TopologyName,
         graph_file: StoredFile,
     ) -> Printout:
-        from .utterance import Judge
+        from .utterance import Judge, errors_text
 
         search = Search(graph_file.path, self.beam, self.max_active)
         judge = Judge(built_grammar, references, topology, self.separators, search)
-        wanted = set(self.arguments or references.transcripts) & references.transcripts.keys()
+        wanted = dict.fromkeys(self.arguments or references.transcripts)
         emissions = read_emissions(cast(Path, self.emissions), len(built_grammar.tokens.names))
         verdicts = {
             utterance: judge.judge(utterance, scores, in_detail=bool(self.arguments))
             for utterance, scores in with_progress(emissions, "explaining", "utterance")
-            if utterance in wanted
+            if utterance in wanted and utterance in references.transcripts
         }
-        if missing := [
-            name
-            for name in self.arguments or ([] if verdicts else references.transcripts)
-            if name not in verdicts
-        ]:
+        missing = [utterance for utterance in wanted if utterance not in verdicts]
+        if missing and (self.arguments or not verdicts):
             raise ConfigError(
                 f"These utterances are not in both eval.emissions and eval.text: {examples(missing)}",
                 "Check the ids.",
             )
         if self.arguments:
-            return Printout("\n\n".join(verdicts[utterance].text for utterance in self.arguments))
-        wrong = [verdict for verdict in verdicts.values() if verdict.blame]
-        blames = ", ".join(f"{blame} {n:,}" for blame, n in Counter(one.blame for one in wrong).most_common())
-        tally = f"{len(wrong):,} of {len(verdicts):,} utterances are wrong." + (
-            f" Blame: {blames}." if wrong else ""
-        )
-        return Printout("\n\n".join([*(verdict.text for verdict in wrong), tally]))
+            return Printout("\n\n".join(verdicts[utterance].text for utterance in wanted))
+        return Printout(errors_text(list(verdicts.values())))

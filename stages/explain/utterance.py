@@ -1,6 +1,7 @@
 """Why an utterance was decoded wrongly: its reference, forced through the graph, beside the winner."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -112,6 +113,15 @@ class Judge:
             if isinstance(found, Lattice)
             else ""
         )
+
+
+def errors_text(verdicts: list[Verdict]) -> str:
+    """The wrong utterances, and then a tally."""
+    wrong = [verdict for verdict in verdicts if verdict.blame]
+    tally = f"{len(wrong):,} of {len(verdicts):,} utterances are wrong."
+    if counts := Counter(verdict.blame for verdict in wrong).most_common():
+        tally += f" Blame: {', '.join(f'{blame} {count:,}' for blame, count in counts)}."
+    return "\n\n".join([*(verdict.text for verdict in wrong), tally])
 
 
 def _compare(forced: BestPath | None, winner: BestPath, unknown_words: list[str]) -> tuple[Blame, str]:

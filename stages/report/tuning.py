@@ -18,22 +18,21 @@ def tuning_section(record: RunRecord) -> Html | None:
         return None
     points, best = figures["points"], figures["best"]
     keys = [key for key in (_SCALE, _BONUS, _UNKNOWN_COST) if key in best]
-    nearest = min(points, key=lambda point: [abs(point[key] - best[key]) for key in keys])
     chosen = ", ".join(f"{key}={best[key]:g}" for key in keys)
     return section(
         "Tuning",
-        remark(f"Estimated error rates, in percent. The frame is nearest to the choice: {chosen}."),
-        side_by_side(*(_plane(points, nearest, keys, across) for across in keys[1:])),
+        remark(f"Estimated error rates, in percent. The frame marks the choice: {chosen}."),
+        side_by_side(*(_plane(points, best, keys, across) for across in keys[1:])),
     )
 
 
-def _plane(points: list[GridPoint], nearest: GridPoint, keys: list[str], across: str) -> Html:
+def _plane(points: list[GridPoint], best: GridPoint, keys: list[str], across: str) -> Html:
     """The LM scale against one other key, with any third held where the choice is."""
     held = [key for key in keys if key not in (_SCALE, across)]
     rates = {
         (point[across], point[_SCALE]): point["wer"]
         for point in points
-        if all(point[key] == nearest[key] for key in held)
+        if all(point[key] == best[key] for key in held)
     }
-    caption = join(*(remark(f"At {key}={nearest[key]:.3g}") for key in held))
-    return tag("div", heat_map(rates, across, _SCALE, (nearest[across], nearest[_SCALE])), caption)
+    caption = join(*(remark(f"At {key}={best[key]:.3g}") for key in held))
+    return tag("div", heat_map(rates, across, _SCALE, (best[across], best[_SCALE])), caption)

@@ -173,9 +173,11 @@ def test_chinese_without_spaces_is_cut_into_the_cheapest_words(run, tmp_path):
     assert "[灯], after [打开]" in unknown.text
 
 
-def test_a_missing_or_endless_sentence_is_refused(run, tmp_path):
+def test_a_missing_garbled_or_endless_sentence_is_refused(run, tmp_path):
     with pytest.raises(ConfigError, match="nothing to explain"):
         run(settings_of(tmp_path), "explain")
+    with pytest.raises(ConfigError, match="not UTF-8"):
+        explain(run, settings_of(tmp_path), "caf\udce9")
     with pytest.raises(LimitError, match="20,000 characters"):
         explain(run, settings_of(tmp_path), "call me " * 4000)
 

@@ -105,6 +105,7 @@ def test_without_an_argument_all_wrong_utterances_are_explained(run, settings):
 
 def test_other_words_are_a_sentence_and_a_wrong_id_is_named(run, settings):
     assert explained(run, settings, "ab", "bc").startswith("Accepted: ab bc")
+    assert explained(run, settings, "rar").endswith("No utterance has this id. Did you mean rare?")
     with pytest.raises(ConfigError, match=r"eval\.text: rar\b"):
         explained(run, settings, "rare", "rar")
 
