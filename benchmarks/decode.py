@@ -3,7 +3,7 @@
 import argparse
 import json
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,9 @@ from .harness import FOLDER, Bench, Workload, measure, print_header, print_row
 
 # alpha, beta and unk_score_offset.
 PEER_GRID = list(product((0.2, 0.35, 0.5), (0, 1, 2), (-10, -5, -2)))
-PEER_BEAM_WIDTH = 100
+# Each decoder's default search, and then narrower ones.
+PEER_BEAM_WIDTHS = (100, 20, 10, 5)
+SEARCHES = ([], *([f"eval.beam={beam}", "eval.min_active=1"] for beam in (12, 10, 8)))
 
 Texts = dict[str, str]
 
@@ -24,7 +26,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--speech", type=Path, required=True, help="has vocab.json, emissions.npz and text")
     parser.add_argument("--peer-python", type=Path, required=True, help="has pyctcdecode and kenlm")
     parser.add_argument("--lang", type=Path, help="has tokens.txt and lexicon.txt, to time Kaldi's build")
-    parser.add_argument("--beams", type=float, nargs="+", default=[16, 12, 10], help="values of eval.beam")
     parser.add_argument("--splits", type=int, default=3, help="how often to halve the speakers")
 
 
@@ -45,29 +46,30 @@ def run(args: argparse.Namespace, bench: Bench) -> None:
         built = bench.peer("kaldi", Workload("", args.lang / "tokens.txt", args.lang / "lexicon.txt", arpa))
         print_row("one build with Kaldi's programs", built.seconds, built.cpu_seconds, round(built.peak_mb))
 
-    grid = [",".join(map(str, point)) for point in PEER_GRID]
-    peer = [args.peer_python, FOLDER / "pyctcdecode_peer.py", tokens, arpa, emissions, PEER_BEAM_WIDTH, *grid]
-    peer_runs = json.loads(measure(peer).stdout)
-    references = read_texts(text)
-    compare_search(bench, [*settings, f"eval.text={text}"], args.beams, peer_runs, references)
+    def run_peer(beam_width: int, points: Sequence[Sequence[float]]) -> list[Any]:
+        command = [args.peer_python, FOLDER / "pyctcdecode_peer.py", tokens, arpa, emissions, beam_width]
+        return json.loads(measure([*command, *(",".join(map(str, point)) for point in points)]).stdout)
+
+    references, peer_runs = read_texts(text), run_peer(PEER_BEAM_WIDTHS[0], PEER_GRID)
+    print_header("Decoder", "Settings", "WER", "CPU seconds of search")
+    print_own_searches(bench, [*settings, f"eval.text={text}"])
+    point = PEER_GRID[peer_runs.index(best_run(peer_runs, references))]
+    for width in PEER_BEAM_WIDTHS:
+        [peer] = run_peer(width, [point])
+        weights = "alpha={} beta={} unk_score_offset={} beam_width={}".format(*point, width)
+        rate = 100 * count_errors(references, peer["heard"]) / count_words(references)
+        print_row("pyctcdecode", weights, rate, peer["search_seconds"])
     compare_held_out(bench, settings, args.splits, peer_runs, references)
 
 
-def compare_search(
-    bench: Bench, settings: list[str], beams: list[float], peer_runs: list[Any], references: Texts
-) -> None:
-    print_header("Decoder", "Settings", "WER", "CPU seconds of search")
+def print_own_searches(bench: Bench, settings: list[str]) -> None:
+    """With the weights of the last run, which tuned them."""
     print_row("greedy", "", bench.figures("wer")["greedy_wer"], "")
     best = [f"{key}={value}" for key, value in bench.figures("tune")["best"].items() if key != "wer"]
-    for beam in beams:
-        words = [*best, f"eval.beam={beam:g}"]
-        measure(bench.command(["decode", *settings, *words]))
+    for search in SEARCHES:
+        measure(bench.command(["decode", *settings, *best, *search]))
         rate, seconds = bench.figures("wer")["wer"], bench.figures("decode")["search_seconds"]
-        print_row("graphpipe", " ".join(words), rate, seconds)
-    peer = best_run(peer_runs, references)
-    weights = "alpha={} beta={} unk_score_offset={}".format(*PEER_GRID[peer_runs.index(peer)])
-    rate = 100 * count_errors(references, peer["heard"]) / count_words(references)
-    print_row(f"pyctcdecode, best of {len(PEER_GRID)}", weights, rate, peer["search_seconds"])
+        print_row("graphpipe", " ".join([*best, *search]), rate, seconds)
 
 
 def compare_held_out(

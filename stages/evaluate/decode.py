@@ -17,7 +17,7 @@ from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
 from .greedy import TokenText
-from .settings import Beam, EmissionsFile, MaxActive
+from .settings import Beam, EmissionsFile, MaxActive, MinActive
 from .words import spoken_words
 
 
@@ -45,6 +45,7 @@ class Decode(Stage):
     emissions: EmissionsFile
     beam: Beam
     max_active: MaxActive
+    min_active: MinActive
 
     def applies(self) -> bool:
         return self.emissions is not None
@@ -61,7 +62,8 @@ class Decode(Stage):
                 read.append((utterance, len(scores), token_text.of_best_tokens(scores)))
                 yield scores
 
-        heard = search_all(SearchSettings(graph_file.path, self.beam, self.max_active), scores_in_turn())
+        settings = SearchSettings(graph_file.path, self.beam, self.max_active, self.min_active)
+        heard = search_all(settings, scores_in_turn())
         utterances = [
             DecodedUtterance(utterance, frames, path.words, path.reached_final, greedy_text)
             for (utterance, frames, greedy_text), path in zip(read, heard, strict=True)

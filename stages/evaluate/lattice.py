@@ -4,7 +4,7 @@ kaldi-decoder cannot do this job: it takes a graph's weights as they are, and it
 limit on the active states.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -162,7 +162,7 @@ def _follow_epsilons(
                 if cost < cutoff and not _is_full(trellis):
                     earlier = find_pair(trellis.nodes, frame, arc["target"])
                     again |= 0 <= earlier <= node and cost < trellis.costs[earlier]
-                    target = _reach(trellis, frame, arc["target"], cost)
+                    target = _reach(trellis, frame, arc["target"], float(cost))
                     _add_link(trellis, node, target, arc["olabel"], arc["cost"], 0.0)
             node += 1
 
@@ -175,7 +175,7 @@ def _read_frame(
     end = trellis.nodes.size[0]
     if begin == end:
         return np.inf
-    best = begin + np.argmin(trellis.costs[begin:end])
+    best = begin + int(np.argmin(trellis.costs[begin:end]))
     width = _beam_for(trellis.costs[begin:end], trellis.costs[best], beam, max_active)
     cutoff = np.inf
     # The best node goes first, so that the cutoff is tight from the start.
@@ -249,7 +249,7 @@ def _mark_good_links(
 
 
 @subkernel
-def _link_cost(link: Records, weights: Weights) -> float:
+def _link_cost(link: Any, weights: Weights) -> float:
     return link["acoustic"] + _weigh(weights, link["word"], link["graph"])
 
 

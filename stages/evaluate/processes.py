@@ -33,6 +33,7 @@ class SearchSettings(NamedTuple):
     graph: Path
     beam: float
     max_active: int
+    min_active: int
 
 
 class Heard(NamedTuple):

@@ -19,14 +19,15 @@ class BestPath:
 class Search:
     """Holds a vector FST in memory. The decoder does not check that the graph's labels fit the scores."""
 
-    def __init__(self, graph: Path, beam: float, max_active: int) -> None:
+    def __init__(self, graph: Path, beam: float, max_active: int, min_active: int = 20) -> None:
         import kaldi_decoder
         import kaldifst
 
         self._graph = kaldifst.StdVectorFst.read(str(graph))
         if self._graph is None:
             raise GraphpipeError("kaldifst cannot load the graph.", "Check the free memory, and run again.")
-        self._options = kaldi_decoder.FasterDecoderOptions(beam=beam, max_active=max_active)
+        # The decoder aborts unless min_active is the smaller.
+        self._options = kaldi_decoder.FasterDecoderOptions(beam, max_active, min(min_active, max_active - 1))
 
     def best_path(self, log_probabilities: Floats) -> BestPath:
         import kaldi_decoder

@@ -17,5 +17,8 @@ TranscriptsFile = Annotated[
 ]
 Beam = Annotated[float, setting("eval.beam", 16.0, "The beam of the search, as a cost.", gt=0)]
 MaxActive = Annotated[
-    int, setting("eval.max_active", 7000, "The most states that the search keeps a frame.", ge=50, lt=2**31)
+    int, setting("eval.max_active", 7000, "The most states that the search keeps a frame.", ge=2, lt=2**31)
+]
+MinActive = Annotated[
+    int, setting("eval.min_active", 20, "The beam widens where it would hold fewer states than this.", ge=0)
 ]
