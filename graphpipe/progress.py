@@ -1,5 +1,6 @@
 """Progress bars, shown only on a terminal."""
 
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
@@ -16,7 +17,17 @@ def progress_bar(label: str, total: int | None, unit: str) -> Iterator[Callable[
         return
     from tqdm import tqdm
 
-    with tqdm(desc=label, total=total, unit=unit, unit_scale=unit == "B", leave=False) as bar:
+    # Left to itself, tqdm shows nothing on a terminal that reports no size, as some containers' do.
+    columns, lines = shutil.get_terminal_size()
+    with tqdm(
+        desc=label,
+        total=total,
+        unit=unit,
+        unit_scale=unit == "B",
+        leave=False,
+        ncols=columns - 1,
+        nrows=lines,
+    ) as bar:
         yield bar.update
 
 

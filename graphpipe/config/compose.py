@@ -35,6 +35,7 @@ class Composer:
 
     def overrides(self, settings: Iterable[Setting], sweeping: bool = False) -> list[str]:
         words = [to_hydra(word, self.loader.repository.group_exists, sweeping) for word in as_words(settings)]
+        words = list(reversed(dict.fromkeys(reversed(words))))
         # Later presets win, and one that is named beside an experiment is meant to.
         return sorted(words, key=lambda word: not word.startswith("+experiment="))
 

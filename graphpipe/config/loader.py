@@ -11,9 +11,13 @@ from hydra.errors import ConfigCompositionException
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from .resolvers import data_resolvers
 from .schema import known_keys
 
 SHIPPED_CONFIGS = Path(str(files("graphpipe.configs")))
+_IS_HYDRAS = re.compile(r"[+~]*hydra[./]")
+# Gives a config's `override /lang: char` something to replace.
+_REPLACED = "_replaced_"
 
 
 class Loader(ConfigLoaderImpl):
@@ -34,13 +38,18 @@ class Loader(ConfigLoaderImpl):
         from_shell: bool = True,
         validate_sweep_overrides: bool = True,
     ) -> DictConfig:
-        flags = (run_mode, from_shell, validate_sweep_overrides)
-        try:
-            config = super().load_configuration(config_name, overrides, *flags)
-        except ConfigCompositionException as error:
-            if replacing := _replacing_choice(overrides, error):
-                return self.load_configuration(config_name, replacing, *flags)
-            raise
+        tried, config = overrides, None
+        while config is None:
+            try:
+                with data_resolvers():
+                    config = super().load_configuration(
+                        config_name, tried, run_mode, from_shell, validate_sweep_overrides
+                    )
+            except ConfigCompositionException as error:
+                if (mended := _mend_presets(tried, str(error))) == tried:
+                    raise
+                tried = mended
+        config.hydra.overrides.task = [word for word in overrides if not _IS_HYDRAS.match(word)]
         # Relative paths, and so the cache, are the same for all jobs; and a result has its own config.yaml.
         config.hydra.job.chdir = False
         config.hydra.output_subdir = None
@@ -48,17 +57,15 @@ class Loader(ConfigLoaderImpl):
         return config
 
 
-def _replacing_choice(overrides: list[str], error: ConfigCompositionException) -> list[str] | None:
-    """Where a config has chosen a preset already, `+lang=char` is to replace that choice."""
-    clash = re.match(r"Multiple values for ([^\s.]+)\.|(\S+) appears more than once", str(error))
-    added = [
-        index
-        for index, word in enumerate(overrides)
-        if clash and word.startswith(f"+{clash[1] or clash[2]}=")
-    ]
-    return (
-        [word[1:] if index == added[-1] else word for index, word in enumerate(overrides)] if added else None
-    )
+def _mend_presets(overrides: list[str], complaint: str) -> list[str]:
+    """Hydra must be told whether a preset is added or replaces another, and only composing shows which."""
+    if clash := re.match(r"Multiple values for ([^\s.]+)\.|(\S+) appears more than once", complaint):
+        added = [word for word in overrides if word.startswith(f"+{clash[1] or clash[2]}=")]
+        return [word[1:] if [word] == added[-1:] and _REPLACED not in word else word for word in overrides]
+    if absent := re.match(r"In '.*': Could not override '([^\s']+)'", complaint):
+        stand_in = f"+{absent[1]}={_REPLACED}"
+        return overrides if stand_in in overrides else [stand_in, *overrides]
+    return overrides
 
 
 class _Repository(ConfigRepository):

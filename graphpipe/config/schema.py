@@ -110,12 +110,12 @@ def _validate(model: type[Model], given: dict[str, Any]) -> Model:
         return model.model_validate({key: given[key] for key in fields if key in given})
     except ValidationError as error:
         # Of a union's branches, the one that got deepest is the one that the user meant.
-        fault = max(error.errors(), key=lambda fault: len(fault["loc"]))
+        fault = max(error.errors(), key=lambda fault: (len(fault["loc"]), fault["type"] == "extra_forbidden"))
         key = ".".join(map(str, fault["loc"]))
-        if fault["type"] == "extra_forbidden":
-            raise ConfigError(f"Unknown key {key}.", "`graphpipe --help` lists the keys.") from error
         field = fields.get(str(fault["loc"][0])) if fault["loc"] else None
         remedy = (field and field.description) or ""
+        if fault["type"] == "extra_forbidden":
+            raise ConfigError(f"Unknown key {key}.", remedy) from error
         if isinstance(fault["input"], str) and "," in fault["input"]:
             remedy = "To run one job for each of these values, add -m."
         cause = fault["msg"].removeprefix("Value error, ").rstrip(".")

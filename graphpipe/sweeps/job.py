@@ -2,10 +2,11 @@
 
 import logging
 import time
-from contextlib import suppress
+from contextlib import chdir, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import xxhash
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
@@ -14,7 +15,8 @@ from graphpipe.config.schema import validate_config
 from graphpipe.engine.execute import execute, preview_command
 from graphpipe.engine.preview import StepPreview
 from graphpipe.engine.record import RunRecord
-from graphpipe.errors import GraphpipeError
+from graphpipe.engine.stage import absolute_path
+from graphpipe.errors import ConfigError, GraphpipeError
 from graphpipe.parallel import available_cores
 
 log = logging.getLogger("graphpipe")
@@ -42,6 +44,8 @@ class Job:
     arguments: tuple[str, ...]
     jobs_at_once: int  # on one machine
     dry_run: bool
+    cwd: Path  # joblib reuses the workers of an earlier sweep, which may have run elsewhere
+    claims: Path  # an empty folder that all jobs see
 
     def __call__(self, config: DictConfig) -> JobResult:
         hydra = HydraConfig.get()
@@ -49,7 +53,8 @@ class Job:
         folder = Path(hydra.runtime.output_dir)
         start = time.perf_counter()
         try:
-            self._run(config, folder, str(hydra.sweep.subdir), result)
+            with chdir(self.cwd):
+                self._run(config, folder, str(hydra.sweep.subdir), result)
         except GraphpipeError as error:
             result.error = str(error)
             log.error("job %s failed: %s", result.number, error)
@@ -66,11 +71,21 @@ class Job:
 
     def _run(self, config: DictConfig, folder: Path, subfolder: str, result: JobResult) -> None:
         settings = settings_of(config) | ({"arguments": self.arguments} if self.arguments else {})
-        if settings.get("out"):
-            settings["out"] = Path(str(settings["out"]), subfolder)
+        settings["out"] = absolute_path(settings["out"]) / subfolder if settings.get("out") else folder
+        self._claim(settings["out"], result.number)
         if self.jobs_at_once > 1 and not settings.get("threads"):
             settings["threads"] = max(1, available_cores() // self.jobs_at_once)
         if self.dry_run:
             result.preview = preview_command(validate_config(settings), self.command)
         else:
             result.record = execute(settings, self.command, folder)
+
+    def _claim(self, out: Path, number: int) -> None:
+        """A job that Slurm has started again finds its own claim."""
+        claim = self.claims / xxhash.xxh3_128_hexdigest(bytes(out))
+        with suppress(FileExistsError):
+            claim.symlink_to(str(number))
+        if (owner := claim.readlink().name) != str(number):
+            raise ConfigError(
+                f"{out} is the folder of job {owner}.", "Put every swept key in hydra.sweep.subdir."
+            )

@@ -54,12 +54,21 @@ def run_sweep(
         folder = _sweep_folder(config)
     if count > MAX_JOBS:
         raise LimitError(f"The sweep has too many jobs: the limit is {MAX_JOBS:,}.", "Split it.")
-    job = Job(command, tuple(arguments), _jobs_at_once(config.hydra.launcher, count), dry_run)
     with system_errors(), ExitStack() as stack:
         if dry_run:
             config.hydra.launcher = composer.compose(["hydra/launcher=basic"], sweeping=True).hydra.launcher
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         check_out(folder, writes_graph=False)
+        folder.mkdir(parents=True, exist_ok=True)
+        claims = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder, prefix=".claims-")))
+        job = Job(
+            command,
+            tuple(arguments),
+            _jobs_at_once(config.hydra.launcher, count),
+            dry_run,
+            Path.cwd(),
+            claims,
+        )
         logging.getLogger("graphpipe").info("Sweeping %d jobs.", count)
         jobs = []
         for job_overrides, result in _launch(composer, config, overrides, job, folder):

@@ -64,6 +64,15 @@ def test_a_second_run_computes_nothing_and_does_not_import_numba(cli, tmp_path):
     assert computed(tmp_path / "out") == set()
 
 
+def test_progress_shows_on_a_terminal(cli):
+    cli(*SAMPLE)
+    reader, terminal = os.openpty()
+    with os.fdopen(reader, "rb", buffering=0) as screen, os.fdopen(terminal, "wb") as stderr:
+        subprocess.run([EXECUTABLE, *SAMPLE], stdout=subprocess.DEVNULL, stderr=stderr, check=True)
+        os.set_blocking(reader, False)
+        assert b"stages:" in screen.read(4096)
+
+
 def test_an_error_goes_to_stderr_with_a_failing_status(tmp_path):
     done = run_process(*SAMPLE, "lm.scael=1", status=1, cwd=tmp_path)
     assert (done.stdout, done.stderr) == ("", "graphpipe: Unknown key lm.scael.\nDid you mean lm.scale?\n")

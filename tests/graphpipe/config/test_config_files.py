@@ -5,6 +5,7 @@ import shutil
 import pytest
 from omegaconf import OmegaConf
 
+import graphpipe
 from graphpipe.config.loader import SHIPPED_CONFIGS
 from graphpipe.config.reference import reference_page
 from graphpipe.config.sample import SAMPLE_DIR
@@ -34,6 +35,19 @@ def test_a_preset_beside_an_experiment_replaces_its_choice(cli):
     assert config.lang.tokens == str(SAMPLE_DIR / "lang_phone/tokens.txt")
     assert config.lm.arpa == str(SAMPLE_DIR / "lm/4gram.arpa")
     assert "tokenizer" not in config.lang
+
+
+@pytest.mark.parametrize("form", ["/lang", "override /lang"])
+def test_a_users_experiment_names_presets_in_either_of_hydras_forms(cli, tmp_path, form):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/mine.yaml").write_text(f"# @package _global_\ndefaults:\n  - {form}: char\n")
+    mine = ["--config-dir", ".", "+experiment=mine", "+lm=3gram"]
+    assert "lang_char" in shown(cli, *mine).lang.tokens
+    assert "lang_phone" in shown(cli, "+lang=phone", *mine).lang.tokens
+    result = graphpipe.sweep(*mine[2:], "lang=phone,bpe500", config=tmp_path, dry_run=True)
+    assert [
+        "lang.tokenizer" in [key for step in job.preview for key in step.files] for job in result.jobs
+    ] == [False, True]
 
 
 def test_presets_read_data_dir_and_fall_back_on_icefalls_graph(cli, tmp_path):

@@ -88,6 +88,13 @@ def test_an_out_that_differs_between_jobs_still_gives_each_its_own(cli, files, t
     assert not any(path.is_dir() for path in result.out.iterdir())
 
 
+def test_two_jobs_cannot_be_given_one_folder(cli, files):
+    result = graphpipe.sweep(
+        files, "lm.scale=1,2", "topology=standard,compact", "hydra.sweep.subdir=${topology}"
+    )
+    assert ["is the folder of job" in job.error for job in result.jobs] == [False, False, True, True]
+
+
 def test_a_dry_run_of_a_sweep_writes_nothing(cli, tmp_path):
     assert cli("+experiment=determinize", "optimize=direct,determinize", "-n").stdout.count("job ") == 2
     assert not any(tmp_path.iterdir())
