@@ -53,7 +53,8 @@ class Keys:
 
 def _as_json(value: object) -> object:
     if isinstance(value, Path):
-        return f"*{value.suffix}"  # of a path, only the suffix can change how its file is read
+        # Of a path, only its ending, such as .jsgf.gz, can change how the file is read.
+        return "*" + "".join(value.suffixes[-2:])
     if isinstance(value, set | frozenset):
         return sorted(value)
     return to_jsonable_python(value)

@@ -71,21 +71,24 @@ class Job:
 
     def _run(self, config: DictConfig, folder: Path, subfolder: str, result: JobResult) -> None:
         settings = settings_of(config) | ({"arguments": self.arguments} if self.arguments else {})
-        settings["out"] = absolute_path(settings["out"]) / subfolder if settings.get("out") else folder
-        self._claim(settings["out"], result.number)
+        out = absolute_path(settings["out"]) / subfolder if settings.get("out") else folder
+        self._claim(out, result.number)
         if self.jobs_at_once > 1 and not settings.get("threads"):
             settings["threads"] = max(1, available_cores() // self.jobs_at_once)
         if self.dry_run:
             result.preview = preview_command(validate_config(settings), self.command)
         else:
-            result.record = execute(settings, self.command, folder)
+            result.record = execute(settings | {"out": out}, self.command, out)
 
     def _claim(self, out: Path, number: int) -> None:
-        """A job that Slurm has started again finds its own claim."""
         claim = self.claims / xxhash.xxh3_128_hexdigest(bytes(out))
-        with suppress(FileExistsError):
+        try:
             claim.symlink_to(str(number))
-        if (owner := claim.readlink().name) != str(number):
-            raise ConfigError(
-                f"{out} is the folder of job {owner}.", "Put every swept key in hydra.sweep.subdir."
-            )
+        except FileExistsError:
+            # A job that Slurm has started again finds its own claim.
+            if (owner := claim.readlink().name) != str(number):
+                raise ConfigError(
+                    f"{out} is the folder of job {owner}.", "Put every swept key in hydra.sweep.subdir."
+                ) from None
+        except OSError:  # on a cluster, jobs go on after the command that holds the claims has ended
+            pass

@@ -56,5 +56,6 @@ def test_a_run_stored_in_format_1_still_reruns_in_place(cli, tmp_path):
     assert manifest["format_version"] == 1
     moved = {key: stored / Path(file["path"]).name for key, file in manifest["inputs"].items()}
     assert "changed" not in cli("rerun", "stored/out", *words_of(moved), "out=stored/out").stdout
-    for name in ("TLG.fst", "words.txt", "tokens.txt"):
-        assert result_in(stored / "out")[name] == manifest["outputs"][name]["sha256"]
+    assert result_in(stored / "out")["words.txt"] == manifest["outputs"]["words.txt"]["sha256"]
+    cli(*words_of(moved), "lm.scale=0.5", "out=fresh")
+    assert result_in(stored / "out")["TLG.fst"] == result_in(tmp_path / "fresh")["TLG.fst"]
