@@ -17,7 +17,6 @@ class Point(NamedTuple):
     y: float
     label: str  # shown when the pointer rests on it
     mark: str = ""  # a few characters written beside it
-    best: bool = False
 
 
 def bar(value: float, largest: float) -> Html:
@@ -67,17 +66,15 @@ def scatter_chart(points: Sequence[Point], x_title: str, y_title: str) -> Html:
     for tick in y.ticks:
         parts.append(tag("path", d=f"M{_LEFT} {y.place(tick)}H{_RIGHT}"))
         parts.append(tag("text", _tick_text(tick), x=_LEFT - 8, y=y.place(tick) + 4, text_anchor="end"))
-    # The best last, so that none covers it.
-    for point in sorted(points, key=lambda point: point.best):
+    for point in points:
         parts.append(_dot(point, x.place(point.x), y.place(point.y)))
     name = f"{y_title} against {x_title}"
     return tag("svg", *parts, viewBox=f"0 0 {_WIDTH} {_HEIGHT}", class_="chart", role="img", aria_label=name)
 
 
 def _dot(point: Point, x: float, y: float) -> Html:
-    kind = "best" if point.best else None
     return join(
-        tag("circle", tag("title", point.label), cx=x, cy=y, r=7, class_=kind),
+        tag("circle", tag("title", point.label), cx=x, cy=y, r=7),
         tag("text", point.mark, x=x, y=y - 11, class_="mark") if point.mark else None,
     )
 

@@ -14,8 +14,8 @@ from .dot import BLUE, GREY, digraph, statement
 MAX_STATES = 300
 MAX_ARCS = 1000
 _LABELS_AN_ARROW = 12
-# Layers suit a sentence's paths, but for a tangle of a few hundred arrows Graphviz takes minutes over them.
-_MAX_LAYERED_ARROWS = 100
+# Layers suit a sentence's paths, but Graphviz needs very long to find them in a larger tangle.
+_MAX_LAYERED_ARROWS = 200
 
 
 def check_size(name: str, num_states: int, num_arcs: int = 0) -> None:

@@ -63,7 +63,7 @@ def test_the_path_around_a_sentence_has_its_words_and_cost(run, tmp_path, graph)
 
 
 def test_a_tangled_graph_is_laid_out_by_springs(run, tmp_path):
-    settings = Task.random(3).write(tmp_path)
+    settings = Task.random(3, num_words=20).write(tmp_path)
     assert 'layout="neato"' in drawn(run, settings, graph="TLG", format="dot")
     assert any(text.startswith("TLG: ") for text in svg_texts(drawn(run, settings, graph="TLG")))
 
