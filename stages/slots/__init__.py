@@ -1,6 +1,6 @@
 """Slots: grammars that take the place of tags in the LM."""
 
-from .stage import FillSlots, ListDroppedEntries
+from .stage import FillSlots, ListDroppedEntries, TrimLG
 from .tags import KeepTags
 
-STAGES = (KeepTags, FillSlots, ListDroppedEntries)
+STAGES = (KeepTags, FillSlots, TrimLG, ListDroppedEntries)

@@ -154,9 +154,8 @@ def _number_subset(words: Fst, closure: Closure, paid: float, subsets: Subsets, 
             digest += mixed(np.uint64(state), cost_key(owed))
     clear(closure)
     digest = mixed(digest, cost_key(final))
-    number = number_pair(
-        subsets.numbers, np.int32(digest >> np.uint64(33)), np.int32(digest % np.uint64(2**31))
-    )
+    high, low = np.int64(digest >> np.uint64(33)), np.int64(digest % np.uint64(2**31))
+    number = number_pair(subsets.numbers, int(high), int(low))
     if number == fresh:
         subsets.offsets[fresh + 1], result.finals[fresh] = end, final
     return number

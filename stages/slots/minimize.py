@@ -17,7 +17,7 @@ def minimized(fst: Fst) -> Fst:
     futures, count = cost_key(fst.finals.astype(float)), 0
     for _ in range(_MAX_ROUNDS):
         futures = state_keys(futures, fst.offsets, keys, futures[targets])
-        before, count = count, np.count_nonzero(np.diff(np.sort(futures))) + 1
+        before, count = count, int(np.count_nonzero(np.diff(np.sort(futures)))) + 1
         if count == before:
             return _merged(fst, futures)
     return fst

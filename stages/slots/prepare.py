@@ -48,9 +48,9 @@ def prepare_slots(grammars: Sequence[Spelled], vocabulary: Vocabulary) -> dict[i
 def skip_costs(calls: Ints, slots: dict[int, Slot]) -> Floats:
     """For each arc, what it costs to pass its slot without a word."""
     costs = np.full(len(calls), np.inf, np.float32)
-    for index, slot in slots.items():
-        if slot.empty_cost < np.inf:
-            costs[calls == index] = slot.empty_cost
+    for index in slots_used(calls):
+        if slots[index].empty_cost < np.inf:
+            costs[calls == index] = slots[index].empty_cost
     return costs
 
 

@@ -22,6 +22,15 @@ def sizes_of_one_copy(slots: dict[int, Slot], vocabulary: Vocabulary) -> dict[in
     return sizes
 
 
+def count_copies(slots: dict[int, Slot], vocabulary: Vocabulary, returns: dict[int, Ints]) -> dict[int, int]:
+    """How often each slot stands in the graph, also inside other slots."""
+    copies = {index: len(returns.get(index, ())) for index in slots}
+    for index, slot in reversed(slots.items()):
+        for inner, states in return_states(slot.fst, vocabulary.calls(slot.fst.arcs)).items():
+            copies[inner] += copies[index] * len(states)
+    return copies
+
+
 def describe_copies(count: int) -> str:
     return f"{count:,} {'copy' if count == 1 else 'copies'}"
 

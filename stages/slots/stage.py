@@ -1,4 +1,4 @@
-"""The stages that put the slots into G, and that list what had to be left out."""
+"""The stages that put the slots into G, tidy up after them and list what had to be left out."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,27 +9,27 @@ from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
 from graphpipe.errors import ConfigError, GraphpipeError, LimitError, did_you_mean
 from graphpipe.formats.jsgf.imports import imported_files
-from graphpipe.notes import examples, note
+from graphpipe.graphs.connect import connect
+from graphpipe.notes import examples
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
-from graphpipe.types.symbols import Symbols
+from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
 from ..lexicon.speller import Speller
 from .epsilons import with_skips
 from .layout import OUTSIDE, SlotLayout
 from .options import MarkSlots, Slots
 from .prepare import Slot, prepare_slots, skip_costs, slots_used
-from .probabilities import stochasticity
 from .replace import Stamp, replaced, return_states, stamp_of
 from .returns import with_one_return, with_twins_merged
-from .size import check_size, describe_copies, sizes_of_one_copy
+from .size import check_size, count_copies, sizes_of_one_copy
 from .sources import format_of, read_source
-from .tags import EVIDENT_TAG, marks_of, number_tags, slots_called, tags_of
-from .vocabulary import Spelled, Vocabulary, spell_sources
+from .summary import DROPPED_FILE, note_growth, note_slot
+from .tags import EVIDENT_TAG, marks_of, number_tags, slots_by_label, slots_called, tags_of
+from .vocabulary import Vocabulary, spell_sources
 
-DROPPED_FILE = "dropped_slot_entries.txt"
-MAX_SLOTS = 10_000
+MAX_SLOTS = 1000
 
 
 class FillSlots(Stage):
@@ -40,7 +40,7 @@ class FillSlots(Stage):
     slots: Slots
     mark_slots: MarkSlots
     max_arcs: int = setting(
-        "max_slot_arcs", 30_000_000, "Refuse slots whose copies add more token arcs.", ge=1, le=2_000_000_000
+        "max_slot_arcs", 20_000_000, "Refuse slots whose copies add more token arcs.", ge=1, le=2_000_000_000
     )
 
     def applies(self) -> bool:
@@ -67,30 +67,28 @@ class FillSlots(Stage):
         vocabulary, grammars = spell_sources(sources, tags, marks, speller, lexicon.words)
         slots = prepare_slots(grammars, vocabulary)
 
-        tagged = self._with_returns_settled(G, lexicon.words, tags, slots)
-        calls = slots_called(tagged.arcs, lexicon.words, tags)
+        slot_of_label = slots_by_label(lexicon.words, tags)
+        tagged = self._with_returns_settled(G, slot_of_label, slots)
+        calls = slots_called(tagged.arcs, slot_of_label)
         returns = return_states(tagged, calls)
-        copies = _count_copies(slots, vocabulary, returns)
+        copies = count_copies(slots, vocabulary, returns)
         self._check_all_are_called(copies, lexicon.words)
-        sizes = sizes_of_one_copy(slots, vocabulary)
-        check_size(names, sizes, returns, self.max_arcs)
+        check_size(names, sizes_of_one_copy(slots, vocabulary), returns, self.max_arcs)
 
         stamps = self._stamps(slots, vocabulary)
         lexicon, labels = vocabulary.joined_to(lexicon, np.concatenate([stamps[one].arcs for one in returns]))
         filled = replaced(tagged, calls, {one: stamps[one].relabelled(labels) for one in returns}, OUTSIDE)
         for index, grammar in enumerate(grammars):
-            _note_slot(grammar, slots[index], copies[index])
-        _note_growth(G, filled.fst)
+            note_slot(grammar, slots[index], copies[index])
+        note_growth(G, filled.fst)
         dropped = "".join(
             f"{one.source.name}\t{entry}\t{words}\n" for one in grammars for entry, words in one.dropped
         )
         return filled.fst, lexicon, SlotLayout(names, filled.outermost, filled.innermost, marks), dropped
 
-    def _with_returns_settled(
-        self, G: Fst, words: Symbols, tags: dict[str, int], slots: dict[int, Slot]
-    ) -> Fst:
+    def _with_returns_settled(self, G: Fst, slot_of_label: Ints, slots: dict[int, Slot]) -> Fst:
         """G with its tags still in place, shared where that is asked for, and with arcs that skip them."""
-        calls = slots_called(G.arcs, words, tags)
+        calls = slots_called(G.arcs, slot_of_label)
         options = list(self.slots.items())
         for index in slots_used(calls):
             if options[index][1].share:
@@ -107,7 +105,7 @@ class FillSlots(Stage):
     def _check_all_are_called(self, copies: dict[int, int], words: Symbols) -> None:
         for index, name in enumerate(self.slots):
             if not copies[index]:
-                tags = [word for word in words.names if word.startswith(("<", "$")) and word != "<eps>"]
+                tags = [word for word in words.names if word.startswith(("<", "$")) and word != EPSILON_NAME]
                 raise ConfigError(
                     f"The slot {name} has no tag: neither the LM nor a slot in it has "
                     f"{' or '.join(tags_of(name))}.",
@@ -124,6 +122,23 @@ class FillSlots(Stage):
         return stamps
 
 
+class TrimLG(Stage):
+    """Drops the histories that no slot returns to. G has to keep them, for its states' numbers."""
+
+    name = "slot_trim"
+    gives = ("LG",)
+    rank = 100
+    stored = False
+
+    slots: Slots
+
+    def applies(self) -> bool:
+        return bool(self.slots)
+
+    def run(self, LG: Fst) -> Fst:
+        return connect(LG)
+
+
 class ListDroppedEntries(Stage):
     name = "dropped_slot_entries"
     gives = ("dropped_slot_file",)
@@ -138,47 +153,3 @@ class ListDroppedEntries(Stage):
         return OutputFiles(
             {DROPPED_FILE: NewFile.of_text(dropped_slot_entries)} if dropped_slot_entries else {}
         )
-
-
-def _count_copies(slots: dict[int, Slot], vocabulary: Vocabulary, returns: dict[int, Ints]) -> dict[int, int]:
-    """How often each slot stands in the graph, also inside other slots."""
-    copies = {index: len(returns.get(index, ())) for index in slots}
-    for index, slot in reversed(slots.items()):
-        for inner, states in return_states(slot.fst, vocabulary.calls(slot.fst.arcs)).items():
-            copies[inner] += copies[index] * len(states)
-    return copies
-
-
-def _note_slot(grammar: Spelled, slot: Slot, copies: int) -> None:
-    source, dropped = grammar.source, [entry for entry, _ in grammar.dropped]
-    text = f"{source.name} ({source.format}): {slot.fst.describe()}, {describe_copies(copies)}"
-    if dropped:
-        text += f"; {len(dropped):,} dropped for want of a spelling ({DROPPED_FILE}): {examples(dropped)}"
-    note(
-        "slots",
-        text,
-        slot=source.name,
-        format=source.format,
-        states=slot.fst.num_states,
-        arcs=slot.fst.num_arcs,
-        copies=copies,
-        shared=source.options.share,
-        boost=source.options.boost,
-        dropped=len(dropped),
-    )
-
-
-def _note_growth(before: Fst, after: Fst) -> None:
-    sums = stochasticity(before), stochasticity(after)
-    note(
-        "slots",
-        f"G has {after.describe()}; stochasticity "
-        + " and ".join(
-            f"{high:.4g} {low:.4g} {when}"
-            for (high, low), when in zip(sums, ("before", "after"), strict=True)
-        ),
-        arcs_before=before.num_arcs,
-        arcs_after=after.num_arcs,
-        stochasticity_before=sums[0],
-        stochasticity_after=sums[1],
-    )

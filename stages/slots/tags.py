@@ -43,10 +43,15 @@ def number_tags(names: Iterable[str]) -> dict[str, int]:
     return slots
 
 
-def slots_called(arcs: Records, words: Symbols, tags: dict[str, int]) -> Ints:
+def slots_by_label(words: Symbols, tags: dict[str, int]) -> Ints:
+    """For each word, the slot whose tag it is, or NO_SLOT."""
+    labels, slots = words.lookup(tags), np.full(len(words), NO_SLOT, np.int16)
+    slots[labels[labels != MISSING]] = np.array(list(tags.values()))[labels != MISSING]
+    return slots
+
+
+def slots_called(arcs: Records, slot_of_label: Ints) -> Ints:
     """For each arc, the slot whose tag it has on either side, or NO_SLOT."""
-    labels, slot_of_label = words.lookup(tags), np.full(len(words), NO_SLOT, np.int16)
-    slot_of_label[labels[labels != MISSING]] = np.array(list(tags.values()))[labels != MISSING]
     called = slot_of_label[arcs["olabel"]]
     return np.where(called == NO_SLOT, slot_of_label[arcs["ilabel"]], called)
 

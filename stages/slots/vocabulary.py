@@ -16,17 +16,17 @@ from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
 from ..lexicon.speller import Speller
 from .sources import Source
-from .tags import EVIDENT_TAG, NO_SLOT, slots_called
+from .tags import EVIDENT_TAG, NO_SLOT, slots_by_label, slots_called
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     words: Symbols
     spellings: Spellings
-    tags: dict[str, int]
+    slot_of_label: Ints
 
     def calls(self, arcs: Records) -> Ints:
-        return slots_called(arcs, self.words, self.tags)
+        return slots_called(arcs, self.slot_of_label)
 
     def token_counts(self) -> Ints:
         """For each word, the tokens of all its spellings."""
@@ -57,7 +57,7 @@ def spell_sources(
 ) -> tuple[Vocabulary, list[Spelled]]:
     names = [_names_of(source, tags, lm_words) for source in sources]
     words = Symbols((EPSILON_NAME,)).extended([*(name for own in names for name in own), *marks])
-    vocabulary = Vocabulary(words, speller.spell(words.names), tags)
+    vocabulary = Vocabulary(words, speller.spell(words.names), slots_by_label(words, tags))
     is_spelled = vocabulary.spellings.covers(len(words))
     is_spelled[EPSILON] = True
     labels = map(words.lookup, names)

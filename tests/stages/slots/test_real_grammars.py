@@ -174,7 +174,7 @@ def test_the_five_slot_experiment_reads_off_the_values(tmp_path):
     kaldi("graphpipe +experiment=five_slots lang=char mark_slots=true out=out", tmp_path)
     rows = (tmp_path / "out/tokens.txt").read_text(encoding="utf-8").splitlines()
     labels = {token: int(column) + 1 for token, column in map(str.split, rows)}
-    said = "meet me at twelve main street in boston on may first".replace(" ", "|")
+    said = "meet me at twelve main street in boston on may first ".replace(" ", "|")
     readings = Graph.of(tmp_path / "out").readings([n for c in said for n in (labels[c], labels["<blk>"])])
     assert " ".join(min(readings, key=readings.get)) == (
         "meet me at <ADDRESS> twelve <STREET> main street </STREET> in <CITY> boston </CITY> </ADDRESS> "

@@ -155,6 +155,7 @@ def test_a_shared_slot_forgets_the_words_before_it(tmp_path, build, share, copie
     costs = {words: cost / math.log(10) - 2.5 for words, cost in sentences_in(record.out, 3).items()}
     assert [costs[f"{word} 66 c"] for word in "adb"] == pytest.approx([after_a, after_a, 0.8], abs=1e-5)
     assert slot_notes(record)[0]["copies"] == copies
+    assert kaldi("fstconnect TLG.fst | fstprint", record.out) == kaldi("fstprint TLG.fst", record.out)
 
 
 def test_sharing_needs_a_back_off_lm(build):
