@@ -17,6 +17,7 @@ from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
 from .greedy import TokenText
+from .search import Pruning
 from .settings import Beam, EmissionsFile, MaxActive, MinActive
 from .words import spoken_words
 
@@ -62,7 +63,7 @@ class Decode(Stage):
                 read.append((utterance, len(scores), token_text.of_best_tokens(scores)))
                 yield scores
 
-        settings = SearchSettings(graph_file.path, self.beam, self.max_active, self.min_active)
+        settings = SearchSettings(graph_file.path, Pruning(self.beam, self.max_active, self.min_active))
         heard = search_all(settings, scores_in_turn())
         utterances = [
             DecodedUtterance(utterance, frames, path.words, path.reached_final, greedy_text)

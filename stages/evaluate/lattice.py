@@ -14,11 +14,14 @@ from graphpipe.kernels.pair_table import PairTable, find_pair, number_pair
 from graphpipe.types.arrays import Flags, Floats, Ints, Records
 from graphpipe.types.fst import EPSILON, Fst
 
+from .search import Pruning
+
 LINK = np.dtype(
     (np.record, [("source", "i4"), ("target", "i4"), ("word", "i4"), ("graph", "f4"), ("acoustic", "f4")])
 )
 MAX_LINKS = 1 << 26
 _FIRST_LINKS_A_FRAME = 128
+_NARROWEST_BEAM, _WIDEST_BEAM = 0.01, 1e6
 _FULL = -1
 
 
@@ -57,7 +60,7 @@ class _Trellis(NamedTuple):
 
 
 def search_lattice(
-    graph: Fst, scores: Floats, weights: Weights, beam: float, max_active: int, lattice_beam: float
+    graph: Fst, scores: Floats, weights: Weights, pruning: Pruning, lattice_beam: float
 ) -> Lattice:
     """Paths within `lattice_beam` of the best. The graph must be sorted by input label.
 
@@ -71,7 +74,7 @@ def search_lattice(
         trellis = _Trellis(
             nodes, np.empty(room + 1, np.float32), np.empty(room, LINK), np.zeros(1, np.int64), steps
         )
-        num_nodes = _search(graph, scores, weights, beam, max_active, trellis)
+        num_nodes = _search(graph, scores, weights, pruning, trellis)
         if num_nodes != _FULL:
             whole = Lattice(trellis.links[: steps[-1]], steps, num_nodes)
             return _pruned(whole, trellis.costs, weights, lattice_beam)
@@ -100,18 +103,16 @@ def _weigh(weights: Weights, word: int, graph_cost: float) -> float:
 
 
 @kernel
-def _search(
-    graph: Fst, scores: Floats, weights: Weights, beam: float, max_active: int, trellis: _Trellis
-) -> int:
+def _search(graph: Fst, scores: Floats, weights: Weights, pruning: Pruning, trellis: _Trellis) -> int:
     """Returns the number of nodes, or _FULL."""
     _reach(trellis, 0, 0, 0.0)
-    begin, cutoff = 0, beam
+    begin, cutoff = 0, np.inf
     for frame in range(len(scores) + 1):
         _follow_epsilons(graph, weights, trellis, frame, begin, cutoff)
         trellis.steps[2 * frame + 1] = trellis.num_links[0]
         end = trellis.nodes.size[0]
         if frame < len(scores):
-            cutoff = _read_frame(graph, scores[frame], weights, trellis, begin, beam, max_active)
+            cutoff = _read_frame(graph, scores[frame], weights, trellis, begin, pruning)
         else:
             _end_paths(graph, weights, trellis, begin)
         trellis.steps[2 * frame + 2] = trellis.num_links[0]
@@ -169,14 +170,14 @@ def _follow_epsilons(
 
 @subkernel
 def _read_frame(
-    graph: Fst, scores: Floats, weights: Weights, trellis: _Trellis, begin: int, beam: float, max_active: int
+    graph: Fst, scores: Floats, weights: Weights, trellis: _Trellis, begin: int, pruning: Pruning
 ) -> float:
     """Extends the nodes from `begin` on by one frame, and returns the cost above which it cut paths off."""
     end = trellis.nodes.size[0]
     if begin == end:
         return np.inf
     best = begin + int(np.argmin(trellis.costs[begin:end]))
-    width = _beam_for(trellis.costs[begin:end], trellis.costs[best], beam, max_active)
+    width = _beam_for(trellis.costs[begin:end], trellis.costs[best], pruning)
     cutoff = np.inf
     # The best node goes first, so that the cutoff is tight from the start.
     for turn in range(begin, end):
@@ -198,16 +199,24 @@ def _read_frame(
 
 
 @subkernel
-def _beam_for(costs: Floats, lowest: float, beam: float, max_active: int) -> float:
-    """The beam, narrowed until it holds no more than `max_active` of the costs."""
-    active = len(costs)
-    while active > max_active and beam > 0.01:
-        active = 0
-        for cost in costs:
-            active += cost <= lowest + beam
-        if active > max_active:
-            beam *= 0.9
+def _beam_for(costs: Floats, lowest: float, pruning: Pruning) -> float:
+    """The beam, widened or narrowed by Kaldi's rules until it holds a fitting number of the costs."""
+    if len(costs) <= min(pruning.min_active, pruning.max_active):
+        return np.inf
+    beam = pruning.beam
+    while _count_below(costs, lowest + beam) < pruning.min_active and beam < _WIDEST_BEAM:
+        beam *= 1.1
+    while _count_below(costs, lowest + beam) > pruning.max_active and beam > _NARROWEST_BEAM:
+        beam *= 0.9
     return beam
+
+
+@subkernel
+def _count_below(costs: Floats, limit: float) -> int:
+    count = 0
+    for cost in costs:
+        count += cost <= limit
+    return count
 
 
 @subkernel

@@ -22,7 +22,7 @@ from graphpipe.errors import GraphpipeError
 from graphpipe.parallel import limit_threads, ordered_map, thread_count
 from graphpipe.types.arrays import Floats
 
-from .search import Search
+from .search import Pruning, Search
 
 # A batch ends at either size. Less work than one batch is not worth a process.
 BATCH_FRAMES = 2000
@@ -31,9 +31,7 @@ BATCH_BYTES = 1 << 24
 
 class SearchSettings(NamedTuple):
     graph: Path
-    beam: float
-    max_active: int
-    min_active: int
+    pruning: Pruning
 
 
 class Heard(NamedTuple):
@@ -49,7 +47,7 @@ def search_all(settings: SearchSettings, utterances: Iterable[Floats]) -> list[H
     workers, batches = len(first), chain(first, batches)
     if workers > 1 and "fork" in multiprocessing.get_all_start_methods():
         return _search_in_child(settings, workers, batches)
-    search = Search(*settings)
+    search = Search(settings.graph, *settings.pruning)
     return [_hear(search, scores) for batch in batches for scores in batch]
 
 
@@ -110,7 +108,7 @@ def serve() -> None:
 
 @cache
 def _loaded(settings: SearchSettings) -> Search:
-    return Search(*settings)
+    return Search(settings.graph, *settings.pruning)
 
 
 def _hear_batch(settings: SearchSettings, batch: list[Floats]) -> list[Heard]:

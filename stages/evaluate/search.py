@@ -2,9 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from graphpipe.errors import GraphpipeError
 from graphpipe.types.arrays import Floats
+
+
+class Pruning(NamedTuple):
+    beam: float
+    max_active: int
+    min_active: int
 
 
 @dataclass(frozen=True)

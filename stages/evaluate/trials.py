@@ -18,6 +18,7 @@ from .lattice import search_lattice
 from .references import References
 from .reweigh import Point, weights_at, word_kinds
 from .scoring import count_errors
+from .search import Pruning
 from .words import spoken_words
 
 # A path that is further than this from the best rarely wins at any point of the grid.
@@ -33,8 +34,7 @@ class Trials:
     emissions: Path
     num_tokens: int
     references: References
-    beam: float
-    max_active: int
+    pruning: Pruning
 
     def errors(self, centre: Point, points: Sequence[Point]) -> dict[str, Ints]:
         """For each utterance that has a transcript, its errors at each point. The search is at `centre`."""
@@ -50,7 +50,7 @@ class Trials:
                 words = spoken_words(labels, self.lexicon, self.marks)
                 return count_errors(reference, self.references.units(words))
 
-            lattice = search_lattice(self.graph, scores, searched, self.beam, self.max_active, LATTICE_BEAM)
+            lattice = search_lattice(self.graph, scores, searched, self.pruning, LATTICE_BEAM)
             return name, np.array([errors_of(tuple(lattice.best_words(each).tolist())) for each in tried])
 
         utterances = read_emissions(self.emissions, self.num_tokens)

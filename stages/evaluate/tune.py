@@ -20,7 +20,8 @@ from ..open_vocabulary.settings import OpenVocabulary, UnknownCost
 from ..slots.layout import SlotLayout
 from .references import References
 from .reweigh import Point
-from .settings import Beam, EmissionsFile, MaxActive, TranscriptsFile
+from .search import Pruning
+from .settings import Beam, EmissionsFile, MaxActive, MinActive, TranscriptsFile
 from .surface import Surface, descend
 from .trials import Trials
 
@@ -39,6 +40,7 @@ class Tune(Stage):
     text: TranscriptsFile
     beam: Beam
     max_active: MaxActive
+    min_active: MinActive
     scale: LmScale
     word_bonus: WordBonus
     unknown_cost: UnknownCost
@@ -61,17 +63,8 @@ class Tune(Stage):
         length = references.length_of([utterance for utterance, _ in read_emissions(emissions, num_tokens)])
         built = Point(self.scale, self.word_bonus, self.unknown_cost)
         marks = slot_layout.marks if slot_layout else ()
-        trials = Trials(
-            TLG.collect(),
-            built,
-            lexicon,
-            marks,
-            emissions,
-            num_tokens,
-            references,
-            self.beam,
-            self.max_active,
-        )
+        pruning = Pruning(self.beam, self.max_active, self.min_active)
+        trials = Trials(TLG.collect(), built, lexicon, marks, emissions, num_tokens, references, pruning)
 
         def count_errors(centre: Ints, places: Ints) -> Ints:
             errors = trials.errors(point_at(centre), [point_at(place) for place in places])

@@ -93,7 +93,7 @@ def test_a_script_without_a_main_guard_runs_once(tmp_path):
 
 
 def test_a_failed_child_is_an_error_and_no_hang(tmp_path):
-    settings = processes.SearchSettings(tmp_path / "absent.fst", 16, 100, 20)
+    settings = processes.SearchSettings(tmp_path / "absent.fst", processes.Pruning(16, 100, 20))
     with limit_threads(2), pytest.raises(GraphpipeError, match="The decoder ended"):
         processes.search_all(settings, [np.zeros((5000, 30), np.float32)] * 4)
 

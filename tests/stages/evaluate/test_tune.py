@@ -5,11 +5,13 @@ from omegaconf import OmegaConf
 from graphpipe.errors import ConfigError, LimitError
 from graphpipe.formats.openfst import read_vector_fst
 from graphpipe.stages.evaluate import lattice, trials
-from graphpipe.stages.evaluate.search import Search
+from graphpipe.stages.evaluate.search import Pruning, Search
 from graphpipe.stages.evaluate.surface import Surface, descend, grid_around
 from graphpipe.stages.evaluate.tune import KEYS
 from tests.support.builders import Task
 from tests.support.emissions import read_lines, sample_settings
+
+NO_PRUNING = Pruning(1000.0, 10**6, 0)
 
 
 def noise(seed, frames, columns):
@@ -33,7 +35,7 @@ def test_a_reweighed_lattice_gives_what_kaldi_finds_in_the_rebuilt_graph(run, tm
     kaldi = Search(out / "TLG.fst", beam=1000, max_active=10**6)
     for frames in (0, 1, 5, 20, 40):
         scores = noise(seed, frames, len(task.tokens))
-        found = lattice.search_lattice(graph, scores, weights(out, 1.0, 0.0), 1000.0, 10**6, 1000.0)
+        found = lattice.search_lattice(graph, scores, weights(out, 1.0, 0.0), NO_PRUNING, 1000.0)
         assert found.best_words(weights(out, 0.4, 1.5)).tolist() == kaldi.best_path(scores).words
 
 
@@ -41,14 +43,14 @@ def test_pruning_keeps_the_best_path_and_limits_hold(run, tmp_path, monkeypatch)
     out = run(Task.random(1).write(tmp_path / "task")).out
     arguments = read_vector_fst(out / "TLG.fst"), noise(0, 50, 4), weights(out, 1.0, 0.0)
     wide, narrow, few = (
-        lattice.search_lattice(*arguments, 1000.0, *limits)
-        for limits in [(10**6, 1000.0), (10**6, 1.0), (5, 1000.0)]
+        lattice.search_lattice(*arguments, *limits)
+        for limits in [(NO_PRUNING, 1000.0), (NO_PRUNING, 1.0), (Pruning(1000.0, 5, 0), 1000.0)]
     )
     assert narrow.best_words(arguments[2]).tolist() == wide.best_words(arguments[2]).tolist() != []
     assert 0 < len(narrow.links) < len(wide.links) / 4 and 0 < len(few.links) < len(wide.links) / 4
     monkeypatch.setattr(lattice, "MAX_LINKS", 100)
     with pytest.raises(LimitError, match="50 frames"):
-        lattice.search_lattice(*arguments, 1000.0, 10**6, 10.0)
+        lattice.search_lattice(*arguments, NO_PRUNING, 10.0)
 
 
 def scaled_sample(folder, factor):
@@ -82,6 +84,12 @@ def test_out_holds_the_tuned_graph_and_the_config_that_builds_it(run, tmp_path):
     again = run(settings | best | {"out": str(tmp_path / "again"), "cache_dir": str(tmp_path / "empty")})
     for name in ("TLG.fst", "hyp.txt"):
         assert (again.out / name).read_bytes() == (record.out / name).read_bytes()
+
+
+@pytest.mark.parametrize("lang", ["char", "phone"])
+def test_tuning_gets_past_unknown_words_as_the_decoder_does(run, lang):
+    record = run(sample_settings(lang), "tune")
+    assert record.figures("tune")["best"]["wer"] == pytest.approx(record.figures("wer")["wer"], abs=0.01)
 
 
 def test_a_less_certain_model_gets_a_lower_scale(run, tmp_path):
