@@ -14,7 +14,7 @@ from graphpipe.progress import with_progress
 
 from ..evaluate.references import References
 from ..evaluate.search import Search
-from ..evaluate.settings import Beam, EmissionsFile, MaxActive, TranscriptsFile
+from ..evaluate.settings import Beam, EmissionsFile, MaxActive, MinActive, TranscriptsFile
 from ..lexicon.separators import Separators
 from ..topology.shapes import TopologyName
 
@@ -86,6 +86,7 @@ class ExplainUtterances(_Explain):
 
     beam: Beam
     max_active: MaxActive
+    min_active: MinActive
     separators: Separators
 
     def applies(self) -> bool:
@@ -100,7 +101,7 @@ class ExplainUtterances(_Explain):
     ) -> Printout:
         from .utterance import Judge, errors_text
 
-        search = Search(graph_file.path, self.beam, self.max_active)
+        search = Search(graph_file.path, self.beam, self.max_active, self.min_active)
         judge = Judge(built_grammar, references, topology, self.separators, search)
         wanted = dict.fromkeys(self.arguments or references.transcripts)
         emissions = read_emissions(cast(Path, self.emissions), len(built_grammar.tokens.names))
