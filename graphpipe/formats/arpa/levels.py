@@ -72,7 +72,7 @@ def _is_sorted(history: Ints, word: Ints) -> bool:
     """Whether every row has a history and comes strictly after the one before it."""
     previous = -1
     for row in range(len(history)):
-        key = (int(np.int64(history[row])) << 32) + word[row]
+        key = (int(np.int64(history[row])) << 32) + int(word[row])
         if key <= previous:
             return False
         previous = key
