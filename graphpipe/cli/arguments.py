@@ -52,7 +52,7 @@ def parse_request(words: list[str]) -> Request:
     split = words.index("--") if "--" in words else len(words)
     flags = flag_parser().parse_intermixed_args(words[:split])
     plain = [word for word in flags.words if not is_override(word)]
-    files = [word for word in plain if word.endswith((".yaml", ".yml"))]
+    files = [word for word in plain if word.lower().endswith((".yaml", ".yml"))]
     command, *arguments = [word for word in plain if word not in files] or ["build"]
     settings = list(filter(is_override, flags.words))
     return Request(command, arguments + words[split + 1 :], settings, _source(files, flags), flags)

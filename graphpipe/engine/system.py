@@ -12,7 +12,7 @@ def system_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise OutputError(
-            f"{error.filename or 'Cannot write the result'}: {error.strerror or error}.",
+            f"{error.filename2 or error.filename or 'Cannot write the result'}: {error.strerror or error}.",
             "Check the free space and the permissions of out and cache_dir. "
             "`graphpipe cache clear` frees the cache's space.",
         ) from error

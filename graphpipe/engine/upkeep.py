@@ -4,13 +4,13 @@ import os
 import re
 import shutil
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from .cache import LOCKS, read_entry, read_origin
 from .codec import DamagedEntry
-from .workspace import keys_in_use, workspace
+from .workspace import abandon, keys_in_use
 
 DEFAULT_MAX_SIZE = 20 * 10**9
 SECONDS_A_DAY = 24 * 3600
@@ -63,12 +63,12 @@ def prune_entries(root: Path, max_size: int | None, max_days: float | None) -> l
     if size <= max_size and all(entry.last_used >= oldest for entry in entries):
         return []
     removed = []
-    with workspace(root, ()) as trash, keys_in_use(root) as in_use:
+    with ExitStack() as afterwards, keys_in_use(root) as in_use:
         for entry in reversed(entries):
             if (size > max_size or entry.last_used < oldest) and entry.folder.name not in in_use:
-                # A rename, so that nobody sees half an entry. The bytes go after the lock is released.
+                # Deleting is slow, so it waits until other runs may start again.
                 with suppress(FileNotFoundError):
-                    entry.folder.rename(trash / entry.folder.name)
+                    afterwards.callback(shutil.rmtree, abandon(entry.folder), ignore_errors=True)
                     removed.append(entry)
                 size -= entry.size
         for lock in (root / LOCKS).glob("*"):

@@ -24,6 +24,12 @@ def workspace(root: Path, keys: Iterable[str]) -> Iterator[Path]:
         yield folder
 
 
+def abandon(entry: Path) -> Path:
+    """Take an entry out of the cache in one step, which needs no free space. Returns where it is now."""
+    (entry.parent / _WORKSPACES).mkdir(exist_ok=True)
+    return entry.rename(entry.parent / _WORKSPACES / uuid.uuid4().hex)
+
+
 @contextmanager
 def keys_in_use(root: Path) -> Iterator[set[str]]:
     """The keys of all running builds. No other starts meanwhile, and what killed ones left is removed."""
