@@ -4,6 +4,7 @@ from typing import Annotated
 
 from graphpipe.engine.stage import FilePath, Stage, setting
 from graphpipe.errors import InputError
+from graphpipe.formats import kinds
 from graphpipe.formats.openfst import read_word_graph
 from graphpipe.graphs.epsilons import epsilon_order
 from graphpipe.notes import note
@@ -30,7 +31,8 @@ class ReadFst(Stage):
 
     def run(self) -> WordGraph:
         assert self.fst
-        graph = read_word_graph(self.fst, self.words, "lm.words")
+        with kinds.expecting(self.fst, kinds.FST):
+            graph = read_word_graph(self.fst, self.words, "lm.words")
         if epsilon_order(graph.fst) is None:
             raise InputError(
                 self.fst,
@@ -38,6 +40,6 @@ class ReadFst(Stage):
                 "this G has a cycle of arcs that read no word, on which lattice decoders fail.",
                 "Remove it with fstrmepsilon.",
             )
-        states, arcs = graph.fst.num_states, graph.fst.num_arcs
-        note("lm", f"a graph of {states:,} states and {arcs:,} arcs", states=states, arcs=arcs)
+        fst = graph.fst
+        note("lm", f"a graph of {fst.describe()}", states=fst.num_states, arcs=fst.num_arcs)
         return graph

@@ -13,6 +13,7 @@ from tests.support.ctc import TOPOLOGIES, draw_frames, expected_readings, labels
 from tests.support.graphs import Graph, read_table
 from tests.support.k2_files import K2Graph, load_pt, with_blank_first
 from tests.support.scenario import SPOKEN, columns_of, write_scenario
+from tests.support.spelled import LETTERS, frames_of, write_task
 
 OPTIMIZERS = ("direct", "determinize_star", "determinize")
 
@@ -154,3 +155,14 @@ def test_size_stays_linear_in_the_lm(run, tmp_path):
     task = with_blank_first(Task.random(0, order=2, letters="abcdefghijklmnop", num_words=300))
     record = run(task.write(tmp_path) | {"target": "k2", "export.k2_graphs": ["LG"]})
     assert record.figures("graph")["arcs"] < 3 * record.figures("LG")["arcs"]
+
+
+def test_separators_and_open_vocabulary_cost_the_same_as_in_openfst(run, tmp_path):
+    ngrams = {(word,): (-1, None) for word in ["<s>", "</s>", "ab", "cd", "add"]}
+    settings = write_task(tmp_path, LETTERS, ngrams) | {"open_vocabulary": True}
+    openfst = Graph.of(run(settings).out)
+    hlg = K2Graph(run(settings | {"target": "k2"}).out / "HLG.pt")
+    for spoken in ["ab|cd", "|ab||add|", "ab|dca|cd"]:
+        labels = frames_of(LETTERS, spoken)
+        assert openfst.readings(labels)
+        assert hlg.readings(labels) == pytest.approx(openfst.readings(labels), abs=1e-3)

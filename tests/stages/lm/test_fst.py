@@ -1,5 +1,6 @@
 """A ready G as the LM, alone and in a folder that icefall has prepared."""
 
+import math
 import random
 import subprocess
 
@@ -9,7 +10,15 @@ from graphpipe.errors import InputError
 from tests.support.builders import BLANK, Task
 from tests.support.ctc import draw_frames, expected_readings, labels_of
 from tests.support.graphs import Graph
-from tests.support.k2_files import K2Graph, with_blank_first, write_icefall_folder
+from tests.support.k2_files import (
+    K2Graph,
+    as_k2_dict,
+    lexicon_arcs,
+    save_pt,
+    with_blank_first,
+    word_table,
+    write_icefall_folder,
+)
 from tests.support.outside import kaldi, require_module
 
 OPTIMIZERS = ("direct", "determinize_star", "determinize")
@@ -56,6 +65,21 @@ def test_the_presets_take_an_icefall_folder_as_it_is(tmp_path, has_arpa):
     assert_spells_as_brute_force(K2Graph(tmp_path / "lang/LG.pt"), task)
 
 
+@pytest.mark.parametrize("optimize", OPTIMIZERS)
+def test_the_optional_silence_of_l_is_in_lg(run, tmp_path, optimize):
+    task = task_of(0)
+    task.tokens.append("SIL")
+    lang = write_icefall_folder(tmp_path / "data", task)
+    save_pt(lang / "L_disambig.pt", as_k2_dict(*lexicon_arcs(task, word_table(task), ("SIL", 0.2))))
+    files = {"lang.tokens": lang / "tokens.txt", "lang.lexicon": lang / "L_disambig.pt"}
+    files |= {"lm.fst": lang.parent / "lm/G_3_gram.fst.txt", "lm.words": lang / "words.txt"}
+    out = run({key: str(path) for key, path in files.items()} | {"target": "k2", "optimize": optimize}).out
+    (first, opening), (second, closing) = task.lexicon[:2]
+    readings = K2Graph(out / "LG.pt").readings(labels_of(task, ["SIL", *opening, "SIL", *closing]))
+    expected = task.sentence_cost((first, second)) - math.log(0.2 * 0.2 * 0.8)
+    assert readings[first, second] == pytest.approx(expected, abs=2e-3)
+
+
 @pytest.mark.parametrize("flags", ["", "--disambig-symbol=#0"])
 def test_binary_g_of_arpa2fst_with_embedded_words(run, tmp_path, flags):
     task = task_of(1)
@@ -69,3 +93,9 @@ def test_a_cycle_of_epsilons_is_refused(run, tmp_path):
     (tmp_path / "G.txt").write_text("0 1 w0 w0\n1 2 <eps> <eps>\n2 1 #0 <eps>\n2\n")
     with pytest.raises(InputError, match="cycle of arcs that read no word"):
         run(Task.random(0).write(tmp_path) | {"lm.arpa": None, "lm.fst": str(tmp_path / "G.txt")})
+
+
+def test_an_arpa_file_as_lm_fst_is_named_for_what_it_is(run, tmp_path):
+    settings = Task.random(0).write(tmp_path)
+    with pytest.raises(InputError, match=r"Give it as lm\.arpa"):
+        run(settings | {"lm.arpa": None, "lm.fst": settings["lm.arpa"]})
