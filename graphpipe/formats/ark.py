@@ -73,7 +73,9 @@ def _read_text_matrix(file: BufferedReader) -> Floats:
         raise ValueError
     rows = []
     while line or (line := file.readline()):
-        numbers, closed, _ = line.partition(b"]")
+        numbers, closed, after = line.partition(b"]")
+        if after.strip():
+            raise ValueError
         if fields := numbers.split():
             rows.append(np.array(fields, np.float32))
         if closed:

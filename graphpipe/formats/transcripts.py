@@ -14,6 +14,9 @@ def read_transcripts(path: Path) -> dict[str, list[str]]:
     """Each utterance's words, of which it may have none."""
     transcripts: dict[str, list[str]] = {}
     for line, (utterance, *words) in read_rows(path):
+        if any(map(str.isspace, utterance)):
+            cause = f"the id {utterance[:60]!r} holds a no-break or wide space."
+            raise InputError(path, line, cause, "Separate the id and the words with plain spaces or tabs.")
         if transcripts.setdefault(utterance, words) != words:
             raise InputError(path, line, f"the utterance {utterance} has a second transcript.", _LAYOUT)
     if not any(transcripts.values()):

@@ -124,6 +124,12 @@ def test_wrong_arrays_are_named(tmp_path, arrays, message):
         list(read_emissions(saved(tmp_path, arrays), COLUMNS))
 
 
+def test_a_text_archive_without_line_feeds_is_not_read_as_one_row(tmp_path):
+    (tmp_path / "e.ark").write_bytes(b"a [\r1 2\r3 4 ]\rb [\r1 2 ]\r")
+    with pytest.raises(InputError, match="Kaldi archive"):
+        list(read_matrices(tmp_path / "e.ark"))
+
+
 def test_impossible_tokens_and_empty_utterances_are_accepted(tmp_path):
     emissions = dict(
         read_emissions(saved(tmp_path, {"sure": np.eye(COLUMNS), "empty": np.zeros((0, 0))}), COLUMNS)

@@ -14,7 +14,12 @@ def test_the_ways_of_saving_give_the_same(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("u1 a\nu1 b\n", "text:2: the utterance u1"), ("", "no transcripts"), ("u1,a\n", "no tr")],
+    [
+        ("u1 a\nu1 b\n", "text:2: the utterance u1"),
+        ("", "no transcripts"),
+        ("u1\u3000a b\n", "wide space"),
+        ("u1,a\n", "no tr"),
+    ],
 )
 def test_bad_files_are_refused(tmp_path, text, message):
     (tmp_path / "text").write_text(text)
