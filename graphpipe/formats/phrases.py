@@ -15,6 +15,8 @@ from .text import read_text
 
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _IS_NUMBER = re.compile(_NUMBER)
+_NUMBER_AFTER_SPACE = re.compile(f" {_NUMBER}$")
+_NUMBER_AFTER_COMMA = re.compile(f"[,;] ?{_NUMBER}$")
 _WEIGHT_AFTER_TAB = re.compile(r"\t[-+:]?\.?[0-9][^\t\n]*\n")
 _SCORE = re.compile(r" :[^ \n]")
 # Each pattern begins with a plain character, which keeps the search of a long list quick.
@@ -60,13 +62,8 @@ def read_phrases(path: Path, weighted: bool | None, option: str) -> PhraseList:
     weights = np.full(len(lines), np.nan)
     if weighted or (weighted is None and ("\t" in text or _SCORE.search(text))):
         lines, weights = _split_off_weights(path, lines, numbers, weighted, option)
-    elif weighted is None and len(lines) > 1 and all(map(_ends_in_number, lines)):
-        raise InputError(
-            path,
-            int(numbers[0]),
-            "every line ends in a number, which may be a weight or the phrase's last word.",
-            f"Set {option}=true if these are weights, or {option}=false if they are words.",
-        )
+    elif weighted is None and len(lines) > 1:
+        _refuse_unmarked_weights(path, lines, int(numbers[0]), option)
     text = _tidy("\n".join(lines).replace("\t", " "))
     _refuse_other_fields(path, text, numbers)
     return PhraseList(*_number_words(text if lines else ""), weights, numbers)
@@ -83,9 +80,16 @@ def _tidy(text: str) -> str:
     return text[1:]
 
 
-def _ends_in_number(line: str) -> bool:
-    phrase, _, last = line.rpartition(" ")
-    return bool(phrase and _IS_NUMBER.fullmatch(last))
+def _refuse_unmarked_weights(path: Path, lines: list[str], first_line: int, option: str) -> None:
+    if all(map(_NUMBER_AFTER_COMMA.search, lines)):
+        cause = "every line ends in a comma or a semicolon and a number, like a CSV file."
+        remedy = "Put a tab between each phrase and its weight"
+    elif all(map(_NUMBER_AFTER_SPACE.search, lines)):
+        cause = "every line ends in a number, which may be a weight or the phrase's last word."
+        remedy = f"Set {option}=true if these are weights"
+    else:
+        return
+    raise InputError(path, first_line, cause, f"{remedy}, or set {option}=false if they are words.")
 
 
 def _split_off_weights(

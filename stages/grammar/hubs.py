@@ -5,6 +5,8 @@ import numpy as np
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import EPSILON, Fst
 
+from .from_ngrams import UNIGRAM_STATE
+
 _CANDIDATES = 8
 _ARCS_PROBED = 32
 
@@ -14,10 +16,9 @@ def unigram_state(G: Fst) -> int | None:
 
     It is found by its shape, so that a back-off LM that was given as an FST has one too.
     """
-    before_first_word = sorted(_epsilon_closure(G, 0))
-    widths = np.diff(G.offsets)[before_first_word]
-    for candidate in np.argsort(-widths, kind="stable")[:_CANDIDATES]:
-        state = before_first_word[candidate]
+    # Where G was made from n-grams, the state is known, however many wider ones its slots have brought.
+    candidates = sorted(_epsilon_closure(G, 0), key=lambda s: (s != UNIGRAM_STATE, -len(G.arcs_of(s)), s))
+    for state in candidates[:_CANDIDATES]:
         arcs = G.arcs_of(state)
         targets = arcs["target"][arcs["ilabel"] != EPSILON]
         probed = targets[:: len(targets) // _ARCS_PROBED + 1].tolist()

@@ -83,10 +83,8 @@ def follow_phrases(inputs: Inputs, added: Additions) -> None:
         if source < num_states:
             state, node = source, inputs.first_node[max(inputs.last_word[source], EPSILON)]
         else:
-            state, node = (
-                added.copies.pairs[source - num_states, 0],
-                added.copies.pairs[source - num_states, 1],
-            )
+            copy = source - num_states
+            state, node = added.copies.pairs[copy, 0], added.copies.pairs[copy, 1]
         if node != ROOT and _has_children(inputs.trie, node):
             _continue_phrases(inputs, added, source, state, node)
         source += 1
@@ -156,11 +154,15 @@ def _add_word(
     node: int,
     in_place: bool,
 ) -> None:
-    """Read the node's last word. Where that ends a phrase, any phrase that overlaps it may go on."""
+    """Read the node's last word. Where that ends a phrase, any phrase that overlaps it may go on.
+
+    `in_place` says that G's own arc has been given the gain, and so is the way out.
+    """
     trie = inputs.trie
     onward = node
     while True:
-        if not in_place if onward == ROOT else _needs_copy(inputs, target, onward):
+        leaves_phrase = onward == ROOT and not in_place
+        if leaves_phrase or (onward != ROOT and _needs_copy(inputs, target, onward)):
             _add_arc(inputs, added, source, trie.word[node], olabel, cost - trie.gain[node], target, onward)
         if onward == ROOT or not trie.is_phrase[node]:
             break

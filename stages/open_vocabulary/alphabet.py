@@ -69,6 +69,11 @@ def _text_of(name: str, mark: str, table: str) -> str | None:
 def written_spellings(lexicon: Lexicon, alphabet: Alphabet) -> tuple[Spellings, Callable[[str], str]]:
     """The spellings whose tokens write their word, and what puts such text into the case of the words."""
     spellings = lexicon.spellings
+    if not len(spellings.word):
+        raise ConfigError(
+            "open_vocabulary learns to spell from the words of the LM, and this LM has only tags.",
+            "Use an LM with ordinary words.",
+        )
     pieces = [alphabet.texts[label] or "" for label in spellings.labels.tolist()]
     texts = ["".join(pieces[begin:end]) for begin, end in pairwise(spellings.offsets.tolist())]
     words = [lexicon.words.names[word] for word in spellings.word.tolist()]

@@ -18,6 +18,7 @@ def entries(path, weighted=None):
 @pytest.fixture
 def saved(tmp_path):
     def saved(text):
+        (tmp_path / "list.txt").unlink(missing_ok=True)
         (tmp_path / "list.txt").write_bytes(text.encode())
         return tmp_path / "list.txt"
 
@@ -49,6 +50,7 @@ def test_dialects(saved, text, weighted, expected):
     ("text", "weighted", "line", "cause"),
     [
         ("a 20\nb 30\n", None, 1, "list.weights=true"),
+        ("a b,2.5\nc; 30\n", None, 1, "CSV"),
         ("a 20\n\nb\n", True, 3, "weight is missing"),
         ("a 20\nb c\n", True, 2, "'c' is not a number"),
         ("phrase\tweight\na\t1\n", None, 1, "'weight' is not a number"),

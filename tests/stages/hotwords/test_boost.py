@@ -115,6 +115,12 @@ def test_a_grammar_takes_a_phrase_between_any_two_words():
     assert costs.keys() == {(1, 2), (1, 2, 4), (2, 4, 1, 2), (1, 2, 4, 2), (1, 2, 2, 4)}
 
 
+def test_the_unigram_state_is_found_under_any_number_and_beside_wide_slots():
+    assert unigram_state(fst_of([(0, 0, 1, 2), (0, 1, 1, 1), (1, 0, 1, 2), (2, 1, 1, 1)], [0, 0, 0])) == 2
+    slots = [arc for s in range(2, 22) for arc in [(1, 0, 1, s), *((s, word, 1, 1) for word in range(1, 30))]]
+    assert unigram_state(fst_of([(0, 0, 1, 1), (1, 1, 1, 1), *slots], np.zeros(22))) == 1
+
+
 def test_phrases_that_share_a_common_first_word_do_not_multiply_its_contexts():
     size = 300
     words = range(2, size + 2)

@@ -6,11 +6,13 @@ import re
 
 import pytest
 
-from graphpipe.errors import ConfigError, LimitError
+from graphpipe.errors import ConfigError, GraphpipeError, LimitError
+from graphpipe.stages.export.targets import TARGETS
 from graphpipe.stages.open_vocabulary import splice
 from graphpipe.stages.open_vocabulary.pieces import join_pieces
 from tests.support.builders import BLANK
 from tests.support.graphs import Graph
+from tests.support.k2_files import K2Graph
 from tests.support.spelled import LETTERS, frames_of, write_task
 
 LN10 = math.log(10)
@@ -77,8 +79,29 @@ def test_whole_words_are_read_as_their_text_and_nothing_else_is(build, model, op
         elif model != "separator":
             assert not found, spoken
         else:
-            # A separator is optional at the edges of a sentence.
+            # A separator may also lead and repeat.
             assert found <= {" ".join(to_text(text).lower().split())}, spoken
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(("model", "spoken"), [("separator", "A | C A B |"), ("word start", "▁A ▁ C AB")])
+def test_every_target_spells_the_same_word_at_the_same_cost(build, run, tmp_path, model, spoken, target):
+    names, spellings, *_ = MODELS[model]
+    tokens = [*names, BLANK] if target == "nemo" else [BLANK, *names]
+    task = {"tokens": tokens, "lexicon": dict(zip(WORDS, spellings, strict=True)), "ngrams": NGRAMS}
+    expected = cost(build(**task)(spoken.split()), "a cab")
+    out = run(write_task(tmp_path, **task) | {"open_vocabulary": True, "target": target}).out
+    graph = K2Graph(out / "HLG.pt") if target == "k2" else Graph.of(out, TARGETS[target].graph)
+    assert cost(graph.readings(frames_of(tokens, spoken.split())), "a cab") == pytest.approx(
+        expected, abs=1e-3
+    )
+
+
+def test_byte_level_pieces_are_joined_as_text(build):
+    tokens = [BLANK, "a", "b", "Ġ", "Ġa", "Ã©", "Ã"]
+    readings = build(tokens=tokens, lexicon={"a": "Ġa", "ab": "Ġa b", "bab": "Ġ b a b"})
+    assert cost(readings(["b", "Ã©", "Ġa"]), "bé a") < math.inf
+    assert readings(["Ġa", "Ã"]) == readings(["Ġa", "Ġ"]) == {}
 
 
 def test_characters_without_a_separator(build):
@@ -165,6 +188,11 @@ def test_hotwords_and_unknown_words_go_together(build, tmp_path):
 def test_phones_are_refused(build):
     with pytest.raises(ConfigError, match="characters or pieces"):
         build(tokens=[BLANK, "AH", "B"], lexicon={"a": "AH", "ab": "AH B", "bab": "B AH B"})
+
+
+def test_an_lm_without_words_is_refused(build):
+    with pytest.raises(GraphpipeError, match="only tags"):
+        build(ngrams={(word,): (-1, None) for word in ("<s>", "</s>", "<unk>")})
 
 
 def test_a_word_that_looks_like_a_piece_is_refused(build):
