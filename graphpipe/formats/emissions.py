@@ -78,10 +78,11 @@ def _read_arrays(path: Path) -> Iterator[tuple[str, Floats]]:
     if path.is_dir():
         # Hidden files are other programs' own, such as macOS's `._name.npy`.
         for file in sorted(path.glob("[!.]*.npy")):
-            yield from _read_arrays(file)
+            with _reading_numpy(file), file.open("rb") as opened:
+                yield file.stem, read_array(opened, allow_pickle=False)
     elif path.suffix.lower() == ".npy":
-        with _reading_numpy(path), path.open("rb") as opened:
-            yield path.stem, read_array(opened, allow_pickle=False)
+        # The cache knows a single file by its content, and could not tell that the id had changed.
+        raise InputError(path, None, "this is one array, without an id.", "Name the folder that holds it.")
     elif path.suffix.lower() == ".npz":
         with _reading_numpy(path), ZipFile(path) as archive:
             for entry in archive.infolist():

@@ -59,6 +59,8 @@ def test_a_folder_is_read_without_other_files(tmp_path):
     (tmp_path / "._a.npy").write_text("macOS")
     (tmp_path / "text").write_text("a b")
     assert_holds_the_scores(tmp_path, tolerance=0.02)
+    with pytest.raises(InputError, match="Name the folder"):
+        list(read_matrices(tmp_path / "a.npy"))
 
 
 @pytest.mark.parametrize(("writer", "mode"), [("Float", "ark"), ("Double", "ark"), ("Float", "ark,t")])
@@ -145,7 +147,7 @@ def test_nothing_is_unpickled(tmp_path):
 
     np.save(tmp_path / "e.npy", np.array([Marker()]))
     (tmp_path / "e.pkl").write_bytes(pickle.dumps(Marker()))
-    for path in (saved(tmp_path, {"u": np.array([Marker()])}), tmp_path / "e.npy", tmp_path / "e.pkl"):
+    for path in (saved(tmp_path, {"u": np.array([Marker()])}), tmp_path, tmp_path / "e.pkl"):
         with pytest.raises(InputError):
             list(read_matrices(path))
     assert not (tmp_path / "ran").exists()
