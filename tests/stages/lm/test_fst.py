@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+import graphpipe
 from graphpipe.errors import InputError
 from tests.support.builders import BLANK, Task
 from tests.support.ctc import draw_frames, expected_readings, labels_of
@@ -78,6 +79,17 @@ def test_the_optional_silence_of_l_is_in_lg(run, tmp_path, optimize):
     readings = K2Graph(out / "LG.pt").readings(labels_of(task, ["SIL", *opening, "SIL", *closing]))
     expected = task.sentence_cost((first, second)) - math.log(0.2 * 0.2 * 0.8)
     assert readings[first, second] == pytest.approx(expected, abs=2e-3)
+
+
+def test_the_phone_preset_keeps_the_silence_that_lexicon_txt_lacks(tmp_path):
+    task = task_of(0)
+    task.tokens.append("SIL")
+    lang = write_icefall_folder(tmp_path / "data", task).rename(tmp_path / "data/lang_phone")
+    save_pt(lang / "L_disambig.pt", as_k2_dict(*lexicon_arcs(task, word_table(task), ("SIL", 0.2))))
+    (tmp_path / "sources/lexicon.txt").rename(lang / "lexicon.txt")
+    folders = {"data_dir": lang.parent, "out": tmp_path / "out", "cache_dir": tmp_path / "cache"}
+    record = graphpipe.build("+lang=phone", "+lm=3gram", folders)
+    assert any(note.topic == "silence" and "SIL" in note.text for note in record.notes)
 
 
 @pytest.mark.parametrize("flags", ["", "--disambig-symbol=#0"])
