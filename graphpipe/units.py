@@ -1,6 +1,11 @@
 """Numbers in a few characters."""
 
 
+def counted(count: int, noun: str) -> str:
+    """`1 word`, `2,000 words`. The noun's plural must end in a plain s."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def short_count(count: float) -> str:
     return f"{count / 1e6:,.1f}M" if count >= 1e6 else f"{count:,.0f}"
 

@@ -10,6 +10,7 @@ from graphpipe.notes import EXAMPLES_SHOWN, examples
 from graphpipe.types.arrays import gather_rows
 from graphpipe.types.fst import EPSILON
 
+from ..lm.corpus import UNKNOWN_WORDS
 from .built import BuiltGrammar
 from .lattice import DeadEnd
 from .sentence import Matcher, Sentence
@@ -46,7 +47,9 @@ def _why_unknown(built: BuiltGrammar, word: str) -> str:
     if word in built.tags:
         return "is the tag of a slot. Write one of the slot's phrases in its place."
     can_be_spelled = len(built.speller.spell([word]).word) > 0
-    if Matcher(built.lm.words, any_case=True).labels(word) and not can_be_spelled:
+    if word.casefold() in UNKNOWN_WORDS:
+        return "stands for any word that the LM lacks. Write the word, and set open_vocabulary=true."
+    if not can_be_spelled and word.casefold() in map(str.casefold, built.lm.words.names):
         return "is in the LM, but has no spelling in the model's tokens. Add it to lang.lexicon."
     if built.spelling_states:
         return (

@@ -15,6 +15,7 @@ from graphpipe.formats.openfst import write_vector_fst
 from graphpipe.types.arrays import Floats
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon
+from graphpipe.units import counted
 
 from ..evaluate.references import References
 from ..evaluate.search import BestPath, Search
@@ -118,7 +119,7 @@ class Judge:
 def errors_text(verdicts: list[Verdict]) -> str:
     """The wrong utterances, and then a tally."""
     wrong = [verdict for verdict in verdicts if verdict.blame]
-    tally = f"{len(wrong):,} of {len(verdicts):,} utterances are wrong."
+    tally = f"Errors in {len(wrong):,} of {counted(len(verdicts), 'utterance')}."
     if counts := Counter(verdict.blame for verdict in wrong).most_common():
         tally += f" Blame: {', '.join(f'{blame} {count:,}' for blame, count in counts)}."
     return "\n\n".join([*(verdict.text for verdict in wrong), tally])

@@ -15,6 +15,7 @@ from graphpipe.types.arrays import Floats, Ints, offsets_of
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, join_blocks
 from graphpipe.types.ngrams import ROOT, NgramModel, NgramTrie
 from graphpipe.types.symbols import MISSING, SENTENCE_END, SENTENCE_START, Symbols
+from graphpipe.units import counted
 
 START_STATE, UNIGRAM_STATE = 0, 1
 UNKNOWN_WORDS = ("<unk>", "<spoken_noise>")
@@ -52,10 +53,10 @@ def ngrams_to_fst(model: NgramModel, words: Symbols) -> Fst:
 
     fst = join_blocks(ordered_map(build, row_spans(room)), len(histories.nodes), int(room[-1]))
     if count := int(np.count_nonzero(histories.left_out == _UNKNOWN)):
-        text = f"{count:,} n-grams left out for an {' or '.join(UNKNOWN_WORDS)} with no spelling"
+        text = f"{counted(count, 'n-gram')} left out for an {' or '.join(UNKNOWN_WORDS)} with no spelling"
         note("lm", text, unknown_ngrams=count)
     if count := int(np.count_nonzero(histories.left_out == _UNSPELLED)):
-        note("lm", f"{count:,} n-grams left out for a dropped word", unspelled_ngrams=count)
+        note("lm", f"{counted(count, 'n-gram')} left out for a dropped word", unspelled_ngrams=count)
     return fst
 
 

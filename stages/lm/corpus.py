@@ -17,6 +17,7 @@ from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
 Unit = Literal["word", "char"]
 
 UNKNOWN_WORD = "<unk>"
+UNKNOWN_WORDS = (UNKNOWN_WORD, "<UNK>", "<Unk>")
 RESERVED = (UNKNOWN_WORD, SENTENCE_START, SENTENCE_END)
 UNKNOWN, START, END = range(len(RESERVED))
 FIRST_WORD = len(RESERVED)
@@ -85,6 +86,7 @@ def _number_words(text: Bytes, table: WordTable, ids: Ints) -> int:
             ids[size] = START
             size += 1
             while not is_line_end(text[position]):
+                # Always true. A literal would make Numba compile read_word once more.
                 word, end = read_word(table, text, position, len(text) > 0)
                 ids[size] = FIRST_WORD + word
                 size += 1

@@ -7,19 +7,23 @@ import numpy as np
 
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage
+from graphpipe.errors import InputError
 from graphpipe.formats.arpa.write import write_arpa
+from graphpipe.formats.text import read_text
 from graphpipe.formats.transcripts import read_transcripts
 from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
+from graphpipe.units import counted
 
-from ..evaluate.settings import TranscriptsFile
+from ..evaluate.settings import EmissionsFile, TranscriptsFile
 from .corpus import Corpus
 from .fst import LmFst
 from .refiners import ngrams_for
 from .scoring import score_corpus
 from .settings import LmMaxNgrams, LmMaxWords, LmMix, LmOrder, LmPrune, LmText, LmUnit
 from .tagging import SlotPhrases, tag_corpus
+from .text_file import begins_with_ids
 
 LM_COMMAND = "lm"
 # exp() of this still fits a float, and so JSON.
@@ -61,6 +65,8 @@ class MeasurePerplexity(Stage):
     commands = (*BUILD_COMMANDS, LM_COMMAND)
 
     transcripts: TranscriptsFile
+    # With emissions, the lines must have ids.
+    emissions: EmissionsFile
     unit: LmUnit
     fst: LmFst
 
@@ -70,16 +76,22 @@ class MeasurePerplexity(Stage):
     def run(self, lm: NgramModel | WordGraph, slot_phrases: SlotPhrases | None = None) -> float:
         """Unknown words are left out of the mean, and each sentence's end counts."""
         assert self.transcripts
-        lines = map(" ".join, read_transcripts(self.transcripts).values())
-        text = Corpus.of_text(["\n".join(lines)], self.unit)
+        model = ngrams_for("The perplexity", lm)
+        if self.emissions or begins_with_ids(self.transcripts, model.words, self.unit):
+            lines, source = "\n".join(map(" ".join, read_transcripts(self.transcripts).values())), "eval.text"
+        else:
+            lines, source = read_text(self.transcripts), "eval.text, read as sentences without ids"
+        text = Corpus.of_text([lines], self.unit)
+        if not text.num_words:
+            raise InputError(self.transcripts, None, "it holds no words.", "Give one sentence a line.")
         text = tag_corpus(text, slot_phrases) if slot_phrases else text
-        costs, known = score_corpus(ngrams_for("The perplexity", lm), text)
+        costs, known = score_corpus(model, text)
         perplexity = float(np.exp(min(costs[known].sum() / max(known.sum(), 1), MAX_MEAN_COST)))
         words, unknown = text.num_words, int(np.count_nonzero(~known))
-        rate = unknown / max(words, 1)
+        rate = unknown / words
         note(
             "perplexity",
-            f"{perplexity:,.2f} on eval.text; {unknown:,} of {words:,} words are unknown ({rate:.2%})",
+            f"{perplexity:,.2f} on {source}; {unknown:,} of {counted(words, 'word')} unknown ({rate:.2%})",
             perplexity=perplexity,
             words=words,
             unknown_words=unknown,

@@ -9,6 +9,7 @@ from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import Symbols
+from graphpipe.units import counted
 
 from .letter_case import in_case_of
 from .mix import fit_weights, mix, share_out
@@ -115,7 +116,7 @@ class LimitVocabulary(Stage):
         model = ngrams_for("lm.max_words", lm)
         limited = limit_vocabulary(model, self.max_words)
         removed = len(model.words) - len(limited.words)
-        note_size(f"less the {removed:,} least likely words", limited, removed_words=removed)
+        note_size(f"less {counted(removed, 'unlikely word')}", limited, removed_words=removed)
         return limited
 
 

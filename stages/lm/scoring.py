@@ -11,7 +11,7 @@ from graphpipe.types.arrays import Flags, Floats, Ints
 from graphpipe.types.ngrams import ROOT, NgramModel, NgramTrie
 from graphpipe.types.symbols import MISSING
 
-from .corpus import START, UNKNOWN_WORD, Corpus
+from .corpus import START, UNKNOWN_WORDS, Corpus
 from .letter_case import in_case_of
 
 
@@ -33,7 +33,7 @@ class WordCosts(NamedTuple):
 
 def score_corpus(model: NgramModel, corpus: Corpus) -> WordCosts:
     words = model.words.lookup(in_case_of(model.words, corpus.words.names))
-    unknown = next((model.words.ids[n] for n in (UNKNOWN_WORD, "<UNK>") if n in model.words), MISSING)
+    unknown = next((model.words.ids[n] for n in UNKNOWN_WORDS if n in model.words), MISSING)
     words[words == MISSING] = unknown
     costs = np.empty(len(corpus.ids))
     _score_words(Scorer.of(model), words[corpus.ids], words[START], costs)

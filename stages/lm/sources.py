@@ -3,15 +3,16 @@
 from pathlib import Path
 
 from graphpipe.engine.stage import Options, Stage, setting
-from graphpipe.errors import ConfigError
+from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.notes import note
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import Symbols
+from graphpipe.units import counted
 
 from ..slots.options import Slots
 from ..slots.sources import format_of, read_slot_phrases
-from .corpus import Corpus
+from .corpus import FIRST_WORD, Corpus
 from .fst import LmFst
 from .kneser_ney import estimate
 from .letter_case import in_case_of
@@ -63,8 +64,11 @@ class TextOptions(Options):
             corpus = tag_corpus(corpus, slots)
             note_tags(corpus, slots)
         model = estimate(corpus, self.order or DEFAULT_ORDER, self.cutoffs)
+        if len(model.words) == FIRST_WORD < len(corpus.words):
+            raise InputError(path, None, "lm.cutoffs leaves none of its words.", "Lower the first cut-off.")
         sentences, words = corpus.num_sentences, corpus.num_words
-        note_size(f"from {words:,} words in {sentences:,} sentences", model, words=words, sentences=sentences)
+        source = f"from {counted(words, 'word')} in {counted(sentences, 'sentence')}"
+        note_size(source, model, words=words, sentences=sentences)
         return model
 
 

@@ -1,6 +1,7 @@
-"""Reads a file of training text, and catches the files that only look like one."""
+"""Reads a file of text to train or test on, and catches the files that only look like one."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
@@ -12,15 +13,19 @@ from graphpipe.formats.text import open_text, read_rows
 from graphpipe.notes import examples, note
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Flags, Ints
-from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME
+from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, Symbols
+from graphpipe.units import counted
 
 from .corpus import END, START, Corpus, Unit
 
 BLOCK_CHARACTERS = 1 << 18
 # From fewer lines than this, ids cannot be told from words.
 MIN_LINES_WITH_IDS = 5
+# Room for a title, and for a line that stands twice.
+MIN_SHARE_WITH_IDS = 0.8
 
 _DIGIT = re.compile(r"[0-9]")
+_JOINED_FIELDS = re.compile(r"[,;|].")
 # What does not belong in a word, and in what share of the words it passes without a warning.
 _STRAYS = {
     "punctuation": (re.compile(r"\w[,;!?]$|\w\w[.:]$|[，。！？；]"), 0.02),
@@ -51,7 +56,28 @@ def read_corpus(path: Path, unit: Unit | None = None) -> Corpus:
     return corpus
 
 
+def begins_with_ids(path: Path, known: Symbols, unit: Unit | None) -> bool:
+    """For a test text, which may be short: whether most lines begin with something that is not a word.
+
+    An id stands once, has words after it, and has a digit or is not among the `known` words.
+    """
+    rows = [fields for _, fields in read_rows(path)]
+    uses = Counter(fields[0] for fields in rows)
+    firsts = [fields[0] for fields in rows if uses[fields[0]] == 1]
+    words = {*map(str.casefold, known.names)}
+    ids = [
+        first
+        for first in map(str.casefold, firsts)
+        if _DIGIT.search(first) or not words.issuperset(first if unit == "char" else [first])
+    ]
+    if 2 * len(ids) <= len(rows) or all(len(fields) == 1 for fields in rows):
+        return False
+    _refuse_joined_fields(path, ids)
+    return True
+
+
 def _blocks(path: Path, has_ids: bool) -> Iterator[str]:
+    """Unlike other text files, a corpus may have lines of any length."""
     with open_text(path) as text:
         while block := text.read(BLOCK_CHARACTERS) + text.readline():
             if "\0" in block:
@@ -66,12 +92,23 @@ def _has_utterance_ids(path: Path) -> bool:
     firsts = np.flatnonzero(head.ids == START) + 1
     ids, others = head.ids[firsts], np.delete(head.ids, firsts)
     with_digit = _matching(_DIGIT, head)
-    return bool(
-        len(ids) >= MIN_LINES_WITH_IDS
-        and with_digit[ids].all()
-        and (np.bincount(head.ids)[ids] == 1).all()
-        and 2 * np.count_nonzero(with_digit[others]) < np.count_nonzero(others > END)
-    )
+    ids = ids[with_digit[ids] & (np.bincount(head.ids)[ids] == 1)]
+    mostly_numbers = 2 * np.count_nonzero(with_digit[others]) >= np.count_nonzero(others > END)
+    if mostly_numbers or len(ids) < max(MIN_LINES_WITH_IDS, MIN_SHARE_WITH_IDS * len(firsts)):
+        return False
+    _refuse_joined_fields(path, [head.words.names[word] for word in ids.tolist()])
+    return True
+
+
+def _refuse_joined_fields(path: Path, ids: list[str]) -> None:
+    """In a CSV file, the first word would be dropped with the id."""
+    if all(map(_JOINED_FIELDS.search, ids)):
+        raise InputError(
+            path,
+            None,
+            f"its lines begin with an id and a word in one, such as {ids[0]!r}.",
+            "Put a space or a tab after each id, or leave the ids out.",
+        )
 
 
 def _matching(pattern: re.Pattern[str], corpus: Corpus) -> Flags:
@@ -94,4 +131,4 @@ def _warn_of_strays(corpus: Corpus, counts: Ints) -> None:
         having = _matching(pattern, corpus)
         if (count := counts[having].sum()) > tolerated_share * corpus.num_words:
             shown = examples([repr(name) for name in compress(corpus.words.names, having)])
-            note("warning", f"{count:,} words of the text hold {what}, which counts as spelling: {shown}")
+            note("warning", f"{what} in {counted(count, 'word')} of the text counts as spelling: {shown}")

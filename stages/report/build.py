@@ -10,7 +10,7 @@ from graphpipe.html.charts import bar
 from graphpipe.html.markup import Html, tag
 from graphpipe.html.page import folded, remark, section, table
 from graphpipe.notes import Note
-from graphpipe.units import short_count, short_seconds, short_size
+from graphpipe.units import counted, short_count, short_seconds, short_size
 
 # Notes on these topics are shown by other sections.
 _BELOW_STAGES = frozenset({"decode", "load"})
@@ -62,7 +62,7 @@ def stages_section(record: RunRecord) -> Html:
         (major if is_major else minor).append([stage.name, shown, short_seconds(stage.seconds), *size])
     numeric = ["time", "states", "arcs"]
     head = ["stage", "", *numeric]
-    rest = folded(f"{len(minor)} quicker stages", table(head, minor, numeric)) if minor else None
+    rest = folded(counted(len(minor), "quicker stage"), table(head, minor, numeric)) if minor else None
     notes = _notes_list(note for note in record.notes if note.topic in _BELOW_STAGES)
     return section("Stages", table(head, major, numeric), rest, notes)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from graphpipe.html.charts import bar_chart
 from graphpipe.html.markup import Html, join, tag
 from graphpipe.html.page import folded, remark, section, side_by_side
+from graphpipe.units import counted
 
 if TYPE_CHECKING:
     from ..evaluate.scoring import Evaluation, ScoredUtterance
@@ -19,8 +20,9 @@ _GAP = "∅"
 
 def errors_section(evaluation: "Evaluation") -> Html:
     wrong = [one for one in evaluation.utterances if one.errors or not one.reached_final]
+    total = counted(len(evaluation.utterances), "utterance")
     if not wrong:
-        return section("Errors", remark(f"All {len(evaluation.utterances):,} utterances are right."))
+        return section("Errors", remark(f"No errors in {total}."))
     wrong.sort(key=lambda utterance: (utterance.reached_final, -utterance.errors))
     space = " " if evaluation.unit == "WER" else ""
     shown = [_aligned(utterance, space) for utterance in wrong[:MAX_UTTERANCES]]
@@ -29,7 +31,7 @@ def errors_section(evaluation: "Evaluation") -> Html:
         "Errors",
         _tallies(Counter(pair for utterance in wrong for pair in utterance.pairs if pair[0] != pair[1])),
         remark(
-            f"{len(wrong):,} of {len(evaluation.utterances):,} utterances are wrong; the worst come first. ",
+            f"Errors in {len(wrong):,} of {total}; the worst come first. ",
             join(tag("del", "The reference"), " stands above ", tag("ins", "the decoder's output"), ". "),
             join(tag("code", "graphpipe explain ID"), " tells why."),
         ),

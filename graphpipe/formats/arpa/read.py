@@ -16,6 +16,7 @@ from graphpipe.parallel import ordered_map
 from graphpipe.progress import with_progress
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
+from graphpipe.units import counted
 
 from .. import kinds
 from ..line_blocks import count_line_ends, line_at
@@ -56,16 +57,15 @@ def _report(reading: "_Reading") -> None:
     sizes = " + ".join(f"{count:,}" for count in counts)
     note("lm", f"{len(counts)}-gram with {sizes} n-grams", order=len(counts), ngrams=counts)
     if reading.impossible:
-        text = f"{reading.impossible:,} n-grams left out that cannot occur, such as <s> <s> or </s> <s>"
+        text = f"{counted(reading.impossible, 'n-gram')} left out that cannot occur, such as </s> <s>"
         note("lm", text, impossible_ngrams=reading.impossible)
     if reading.orphans:
-        text = f"{reading.orphans:,} n-grams lack their history: skipped unless a longer n-gram ends in it"
+        text = f"{counted(reading.orphans, 'n-gram')} with no history: skipped unless a longer one ends in it"
         note("lm", text, orphan_ngrams=reading.orphans)
     for order, declared in sorted(reading.declared.items()):
         if declared != reading.found[order]:
-            note(
-                "warning", f"the LM's header says {declared:,} {order}-grams; it has {reading.found[order]:,}"
-            )
+            said = counted(declared, f"{order}-gram")
+            note("warning", f"the LM's header says {said}; it has {reading.found[order]:,}")
 
 
 class _Reading:

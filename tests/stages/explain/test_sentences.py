@@ -77,6 +77,13 @@ def test_a_slot_is_named_with_the_ngram_that_leads_into_it(run, tmp_path, marks)
     assert ("cannot end here" if marks else "is the tag of a slot") in tag.text
 
 
+def test_the_first_word_of_an_lm_and_unk_are_not_said_to_be_missing_from_it(run, tmp_path):
+    ngrams = {("über",): (-2.0, None), ("<unk>",): (-2.0, None)} | NGRAMS
+    first, unknown = explain(run, settings_of(tmp_path, ngrams), "call über", "call <unk>")
+    assert "is in the LM, but has no spelling" in first.text
+    assert "stands for any word that the LM lacks" in unknown.text
+
+
 def test_a_slot_that_is_passed_empty_is_named(run, tmp_path):
     ngrams = TAGGED | {
         ("<WHO>",): (-0.1, None),

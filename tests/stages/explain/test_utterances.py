@@ -100,7 +100,7 @@ def test_both_paths_are_given_with_their_costs_and_words(run, settings):
 def test_without_an_argument_all_wrong_utterances_are_explained(run, settings):
     text = explained(run, settings)
     assert re.findall(r"^(\w+) +acoustic", text, re.M) == ["rare", "unknown", "misheard", "short"]
-    assert text.endswith("4 of 5 utterances are wrong. Blame: acoustic model 2, LM 1, vocabulary 1.")
+    assert text.endswith("Errors in 4 of 5 utterances. Blame: acoustic model 2, LM 1, vocabulary 1.")
 
 
 def test_other_words_are_a_sentence_and_a_wrong_id_is_named(run, settings):

@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from graphpipe.config.sample import SAMPLE_DIR
+from graphpipe.errors import InputError
 from tests.support.builders import Task
 from tests.support.lms import PlainLm, figures, random_text
 from tests.support.outside import require_program
@@ -41,6 +42,46 @@ def test_a_build_gives_the_perplexity_in_either_case_without_emissions(run, writ
         for cased in (text, text.upper())
     )
     assert lower == upper and lower["unknown_rate"] == 1 / 8
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["turn on the light\nturn off the zeppelin\n", "Set a timer\n", "zeppelin on\nturn off\n", "qq\nzz\n"],
+)
+def test_the_perplexity_is_the_same_with_and_without_ids(run, write, text):
+    lettered = "".join(
+        f"utt_{letter} {line}\n" for letter, line in zip("ab", text.splitlines(), strict=False)
+    )
+    plain, *others = (
+        figures(run(ARPA | {"eval.text": write(form)}, "lm"), "perplexity")
+        for form in (text, with_ids(text), lettered)
+    )
+    assert others == [plain, plain] and plain["words"] == len(text.split())
+
+
+def test_a_build_takes_plain_sentences_that_begin_alike(run, write):
+    record = run(LANG | ARPA | {"eval.text": write("turn on\nturn off\n")})
+    assert figures(record, "perplexity")["words"] == 4
+
+
+@pytest.mark.parametrize("extra", ["id text\n", "u0 the cat\n"])
+def test_a_title_or_a_repeated_line_does_not_turn_ids_into_words(run, write, extra):
+    record = run({"lm.text": write(extra + with_ids("the cat\n" * 20))}, "lm")
+    assert "u7" not in PlainLm.read(record.out / "lm.arpa").words
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "more", "cause"),
+    [
+        ("lm.text", with_ids("the cat\n" * 9).replace(" the", ",the"), {}, "an id and a word in one"),
+        ("eval.text", "u1,the cat\n", ARPA, "an id and a word in one"),
+        ("eval.text", "\n", ARPA, "holds no words"),
+        ("lm.text", "the cat\n", {"lm.cutoffs": [1]}, "leaves none of its words"),
+    ],
+)
+def test_text_that_would_lose_its_words_is_refused(run, write, key, text, more, cause):
+    with pytest.raises(InputError, match=cause):
+        run({key: write(text)} | more, "lm")
 
 
 def test_only_a_new_lm_is_written_beside_the_graph(run):

@@ -49,7 +49,7 @@ def test_errors_are_aligned_with_the_worst_first(run, tmp_path):
     record = run(spoken_task(tmp_path / "in", list("abcd"), utterances), "decode")
     markup = (record.out / "report.html").read_text(encoding="utf-8")
     assert re.findall("<del>(.)</del><ins>(.)</ins>", markup) == [("a", "c"), ("∅", "a"), ("b", "∅")]
-    assert "33.33%" in Page(markup).texts and "2 of 3 utterances are wrong" in markup
+    assert "33.33%" in Page(markup).texts and "Errors in 2 of 3 utterances" in markup
 
 
 def test_words_stay_text_and_nothing_is_loaded(run, tmp_path):
