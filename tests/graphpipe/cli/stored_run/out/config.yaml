@@ -17,7 +17,6 @@ lang:
   separators: null
   silence: null
   silence_probability: 0.5
-  strict_separators: false
   tokenizer: null
   tokens: /data/tokens.txt
 lm:
