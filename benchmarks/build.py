@@ -32,20 +32,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, bench: Bench) -> None:
-    print_header("Workload", "Command", "Seconds", "Kaldi's time / this", "Peak MB", "TLG arcs")
+    print_header("Workload", "Command", "Seconds", "Times faster", "Peak MB (share)", "TLG arcs (share)")
     for workload in workloads(args, bench):
         compare(workload, bench, with_kaldifst=not args.no_kaldifst)
 
 
 def compare(workload: Workload, bench: Bench, with_kaldifst: bool) -> None:
     def row(name: str, result: Measurement, arcs: int | None = None) -> None:
-        ratio = f"{kaldi.seconds / result.seconds:.1f}"
-        print_row(
-            workload.name, name, result.seconds, ratio, round(result.peak_mb), f"{arcs:,}" if arcs else ""
-        )
+        speed = f"{kaldi.seconds / result.seconds:.1f}"
+        memory = f"{result.peak_mb:,.0f} ({result.peak_mb / kaldi.peak_mb:.2f})"
+        size = f"{arcs:,} ({arcs / kaldi_arcs:.2f})" if arcs else ""
+        print_row(workload.name, name, result.seconds, speed, memory, size)
 
     kaldi = bench.peer("kaldi", workload)
-    row("Kaldi's programs", kaldi, count_arcs(bench.peer_out / "TLG.fst"))
+    kaldi_arcs = count_arcs(bench.peer_out / "TLG.fst")
+    row("Kaldi's programs", kaldi, kaldi_arcs)
     graph = bench.out / "TLG.fst"
     row("graphpipe, empty cache", bench.cold(workload.settings), count_arcs(graph))
     row("graphpipe, all cached", bench.warm(workload.settings, lambda: shutil.rmtree(bench.out)))

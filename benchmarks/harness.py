@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).parent
+GRAPHPIPE = Path(sys.executable).with_name("graphpipe")
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Bench:
         return sorted(runs[1:], key=lambda run: run.seconds)[(self.repeats - 1) // 2]
 
     def command(self, words: Iterable[object]) -> list[object]:
-        return ["graphpipe", *words, f"out={self.out}", f"cache_dir={self.cache}"]
+        return [GRAPHPIPE, *words, f"out={self.out}", f"cache_dir={self.cache}"]
 
     def cold(self, words: Iterable[object]) -> Measurement:
         """graphpipe with an empty cache."""
@@ -90,6 +91,7 @@ class Bench:
         """One run of today's recipe, with `kaldi` or `kaldifst`. It leaves TLG.fst in `peer_out`."""
         shutil.rmtree(self.peer_out, ignore_errors=True)
         os.sync()
+        measure(["cksum", workload.arpa])  # so that the peer, too, finds the LM in memory
         files = [workload.tokens, workload.lexicon, workload.arpa, self.peer_out]
         return measure([sys.executable, FOLDER / "recipe.py", tool, *files, *options])
 

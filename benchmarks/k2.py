@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .harness import (
     FOLDER,
+    GRAPHPIPE,
     Bench,
     Workload,
     add_workload_arguments,
@@ -64,7 +65,7 @@ def compare_with_k2(workload: Workload, bench: Bench, args: argparse.Namespace) 
     print_header("Workload", "lm.prune", "G arcs", "Builder of LG.pt", "Seconds", "Peak MB", "LG.pt arcs")
     for threshold in args.prune:
         settings = [*workload.settings, *only_lg, f"lm.prune={threshold}", "intermediates=[G]"]
-        measure(["graphpipe", *settings, f"out={lang}", f"cache_dir={bench.cache}"], bench.folder)
+        measure([GRAPHPIPE, *settings, f"out={lang}", f"cache_dir={bench.cache}"], bench.folder)
         measure(["fstprint", lang / "G.fst", g_text])
         ours = bench.cold([*files, f"lm.words={lang}/words.txt", *only_lg])
         row = (workload.name, threshold, f"{bench.figures('lm')['arcs']:,}")

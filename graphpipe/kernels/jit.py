@@ -1,7 +1,7 @@
 """Decorators for Numba code. Numba is imported at the first call, so a cached run never pays for it.
 
-A kernel may call subkernels of its own folder and of this one: the compiled code is kept under a hash
-of just those sources, because Numba alone does not notice a change in another file.
+A kernel may use subkernels, constants and tuples of its own folder, of this one and of `types`. The compiled
+code is kept under a hash of those sources, because Numba alone does not notice a change in another file.
 """
 
 import logging
@@ -17,7 +17,7 @@ import xxhash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SHARED_FOLDER = Path(__file__).parent
+_SHARED_FOLDERS = Path(__file__).parent, Path(__file__).parents[1] / "types"
 _first_call = threading.RLock()
 
 
@@ -45,7 +45,11 @@ class _Subkernel:
 
     @cached_property
     def dispatcher(self) -> Any:
-        return self._jit(no_cpython_wrapper=True, forceinline=True)
+        dispatcher = self._jit(no_cpython_wrapper=True, forceinline=True)
+        # Left alone, Numba compiles the function anew for each constant and each width of integer.
+        choose = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda types, named: choose(tuple(map(_widened, types)), named)
+        return dispatcher
 
     @property
     def _numba_type_(self) -> Any:
@@ -96,6 +100,18 @@ class _Kernel(_Subkernel):
             self.loaded = True
 
 
+@subkernel
+def wide(number: int) -> int:
+    """An array's element as a 64-bit integer, where a tuple or a variable must keep one type."""
+    return number
+
+
+def _widened(kind: Any) -> Any:
+    from numba import types
+
+    return types.int64 if isinstance(kind, types.Integer) and kind.signed else types.unliteral(kind)
+
+
 @cache
 def _announce_compiling() -> None:
     logging.getLogger("graphpipe").info("Compiling kernels for this machine. This happens once per install.")
@@ -106,9 +122,10 @@ def _compiled_code_folder(source_folder: Path) -> Path:
     import numba
 
     digest = xxhash.xxh3_64(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted({*_SHARED_FOLDER.glob("*.py"), *source_folder.glob("*.py")}):
-        if b"kernel" in (source := path.read_bytes()):
-            digest.update(source)
+    for path in sorted(
+        {path for folder in (*_SHARED_FOLDERS, source_folder) for path in folder.glob("*.py")}
+    ):
+        digest.update(path.read_bytes())
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "graphpipe"
     for base in filter(None, (numba.config.CACHE_DIR, source_folder / "__pycache__", user_cache)):
         folder = Path(base, f"kernels-{digest.hexdigest()}")

@@ -45,7 +45,7 @@ def first_slot(slots: Ints, key: np.uint64) -> int:
 
 @subkernel
 def home_slot(table: PairTable, first: int, second: int) -> int:
-    return first_slot(table.slots, np.uint64(first) * _GOLDEN_RATIO + np.uint64(second))
+    return first_slot(table.slots, np.uint64(np.int64(first)) * _GOLDEN_RATIO + np.uint64(np.int64(second)))
 
 
 @subkernel

@@ -113,4 +113,4 @@ def _is_word(table: WordTable, number: int, text: Bytes, begin: int, end: int) -
 def _add_words(table: WordTable, text: Bytes) -> None:
     position = 0
     while position < len(text):
-        position = read_word(table, text, position, len(text) > 0)[1] + 1
+        position = read_word(table, text, position, True)[1] + 1

@@ -9,6 +9,7 @@ from graphpipe.types.fst import Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
 
+from .from_graph import graph_to_fst
 from .from_ngrams import ngrams_to_fst
 
 
@@ -20,17 +21,8 @@ class BuildGrammar(Stage):
         if isinstance(lm, NgramModel):
             grammar = ngrams_to_fst(lm, lm_lexicon.words)
         else:
-            grammar = _renumbered(lm, lm_lexicon)
+            grammar = graph_to_fst(lm, lm_lexicon.words)
         if not np.isfinite(grammar.finals).any():
             raise GraphpipeError("No sentence can end in this LM.", "Give </s> a probability above zero.")
         note("G", grammar.describe(), states=grammar.num_states, arcs=grammar.num_arcs)
         return grammar, lm_lexicon
-
-
-def _renumbered(lm: WordGraph, lexicon: Lexicon) -> Fst:
-    """Arcs whose words the lexicon does not list are left out."""
-    labels = lexicon.words.lookup(lm.words.names)
-    labels[0] = 0
-    arcs = lm.fst.arcs.copy()
-    arcs["ilabel"], arcs["olabel"] = labels[arcs["ilabel"]], labels[arcs["olabel"]]
-    return lm.fst._replace(arcs=arcs).keeping_arcs((arcs["ilabel"] >= 0) & (arcs["olabel"] >= 0))

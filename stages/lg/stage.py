@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 from graphpipe.engine.stage import Stage, setting
 from graphpipe.errors import GraphpipeError
 from graphpipe.notes import note
-from graphpipe.types.fst import EPSILON, Fst
+from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
 from .classic.recipe import compose_and_determinize
 from .direct.build import build_directly
+from .emptiness import accepts_tokens
 
 Optimize = Annotated[
     Literal["direct", "determinize_star", "determinize"],
@@ -56,7 +57,7 @@ class DeterminizeLG(Stage):
 
 
 def _checked(lg: Fst) -> Fst:
-    if not any((block.arcs["ilabel"] != EPSILON).any() for block in lg.stream().blocks()):
+    if not accepts_tokens(lg):
         raise GraphpipeError(
             "The graph would be empty: the LM allows no sentence of words that can be spelled.",
             "`graphpipe check` shows how the LM and the lexicon fit.",

@@ -50,4 +50,4 @@ def cut_groups(labels: Ints, begin: int, end: int, width: int, groups: Groups) -
 @subkernel
 def group_of(groups: Groups, num_groups: int, token: int) -> int:
     """The group that holds the token's arcs, or would if there were any."""
-    return lower_bound(groups.labels, 0 * num_groups, num_groups - 1, token)
+    return lower_bound(groups.labels, 0, num_groups - 1, token)

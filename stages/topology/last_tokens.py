@@ -53,7 +53,7 @@ def token_span(last: LastTokens, state: int) -> tuple[int, int]:
     entry = last.tokens[state]
     if entry < 0:
         return 1 - entry, 1 - entry + last.tokens[-entry]
-    return state + 0, state + (entry > 0)
+    return state, state + (entry > 0)
 
 
 @kernel

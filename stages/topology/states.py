@@ -7,7 +7,7 @@ any helpers: groups and their rests, or Eesen's two blank loops.
 from typing import NamedTuple
 
 from graphpipe.kernels.arcs import set_arc
-from graphpipe.kernels.jit import kernel, subkernel
+from graphpipe.kernels.jit import kernel, subkernel, wide
 from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.kernels.search import find_sorted, lower_bound
 from graphpipe.types.arrays import Ints, Records
@@ -18,6 +18,8 @@ from .last_tokens import LastTokens, token_span
 from .shapes import Shape
 
 NOWHERE = -1
+Span = tuple[int, int]
+EMPTY = (0, 0)
 
 
 class Expansion(NamedTuple):
@@ -51,10 +53,13 @@ def count_states(begin: int, end: int, plan: Expansion, groups: Groups) -> int:
     for state in range(begin, end):
         run = _plan_run(plan, state, groups)
         plan.first_states[state + 1] = 1 + run.num_tokens + run.num_helpers
+        # LG's arcs stand once in the blank state or its helpers. Each of these may add a blank loop, an
+        # epsilon to each group, and one other epsilon.
         max_arcs += run.end_arc - run.first_arc + 2 + run.num_helpers * (run.num_groups + 2)
         for index in range(run.first_token, run.first_token + run.num_tokens):
-            copied, copied_end = _copied_arcs(plan, run, groups, plan.last.tokens[index])
-            max_arcs += 3 + run.first_token_arc - run.first_arc + max(copied_end - copied, 0)
+            # A blank, a repeat and a jump, beside LG's epsilons and the copies.
+            _, (first_copy, end_copy) = _copied_arcs(plan, run, groups, plan.last.tokens[index])
+            max_arcs += 3 + run.first_token_arc - run.first_arc + end_copy - first_copy
     return max_arcs
 
 
@@ -128,73 +133,74 @@ def _shares_blank_state(plan: Expansion, run: Run, token: int) -> bool:
 
 
 @subkernel
-def _copied_arcs(plan: Expansion, run: Run, groups: Groups, token: int) -> tuple[int, int]:
-    """The token arcs that a last token's state has copies of, or NOWHERE if it shares the blank state."""
+def _copied_arcs(plan: Expansion, run: Run, groups: Groups, token: int) -> tuple[bool, Span]:
+    """Whether a last token's state has arcs of its own, and which token arcs of LG it copies."""
     if _shares_blank_state(plan, run, token):
-        return NOWHERE, NOWHERE
+        return False, EMPTY
     if run.num_groups:
         group = group_of(groups, run.num_groups, token)
-        return groups.starts[group], groups.starts[group + 1]
-    return run.first_token_arc, run.end_arc
+        return True, (groups.starts[group], groups.starts[group + 1])
+    return True, (run.first_token_arc, run.end_arc)
 
 
 class Recipe(NamedTuple):
     """The arcs of one state of TLG."""
 
-    stands_for_lg: int  # if so, it has the final cost and the epsilon arcs of its state of LG
+    stands_for_lg: bool  # if so, it has the final cost and the epsilon arcs of its state of LG
     token: int  # its last token, whose arcs it leaves out; or EPSILON
-    first_arc: int  # the token arcs that it copies
-    end_arc: int
-    first_jump: int  # the states that it has new epsilon arcs to, but for one
-    end_jump: int
-    skipped_jump: int
-    on_blank: int  # where a blank leads, and where the last token again; or NOWHERE
-    on_repeat: int
+    copied: Span  # of LG's token arcs
+    jumps: Span  # the states that it has new epsilon arcs to
+    skipped_jump: int  # but for this one
+    on_blank: int  # where a blank leads, or NOWHERE
+    on_repeat: int  # where the last token leads, or NOWHERE
 
 
 @subkernel
 def _blank_state(plan: Expansion, run: Run, blank_state: int) -> Recipe:
     helpers = blank_state + 1 + run.num_tokens
-    first_arc, first_jump, end_jump, on_blank = run.first_token_arc, helpers, helpers, blank_state
+    copied, jumps, on_blank = (run.first_token_arc, run.end_arc), EMPTY, blank_state
     if plan.shape.blank_states:
-        first_arc, on_blank = run.end_arc, NOWHERE
-        first_jump, end_jump = helpers + (run.num_tokens > 0), helpers + run.num_helpers
+        copied, jumps, on_blank = EMPTY, (helpers + (run.num_tokens > 0), helpers + run.num_helpers), NOWHERE
     elif run.num_groups:
-        first_arc, end_jump = run.end_arc, helpers + run.num_groups
-    return Recipe(1, EPSILON, first_arc, run.end_arc, first_jump, end_jump, NOWHERE, on_blank, NOWHERE)
+        copied, jumps = EMPTY, (helpers, helpers + run.num_groups)
+    return Recipe(True, EPSILON, copied, jumps, skipped_jump=NOWHERE, on_blank=on_blank, on_repeat=NOWHERE)
 
 
 @subkernel
 def _token_state(plan: Expansion, run: Run, groups: Groups, blank_state: int, place: int) -> Recipe:
-    helpers, token = blank_state + 1 + run.num_tokens, plan.last.tokens[run.first_token + place - 1] + 0
+    helpers, token = blank_state + 1 + run.num_tokens, wide(plan.last.tokens[run.first_token + place - 1])
     on_repeat = blank_state + place if plan.shape.repeats else NOWHERE
-    first_arc, end_arc = _copied_arcs(plan, run, groups, token)
-    if first_arc == NOWHERE:
-        jump = helpers if plan.shape.blank_states else blank_state + 0
-        return Recipe(0, token, 0, 0, jump, jump + 1, NOWHERE, NOWHERE, on_repeat)
-    jump = end_jump = helpers + run.num_groups
-    if run.num_groups:
-        group = group_of(groups, run.num_groups, token)
-        jump += lower_bound(groups.rests, 0 * group, run.num_helpers - run.num_groups, group)
-        end_jump = jump + 1
-    return Recipe(1, token, first_arc, end_arc, jump, end_jump, NOWHERE, blank_state + 0, on_repeat)
+    has_copies, copied = _copied_arcs(plan, run, groups, token)
+    jumps, on_blank = EMPTY, blank_state
+    if not has_copies:
+        shared = helpers if plan.shape.blank_states else blank_state
+        jumps, on_blank = (shared, shared + 1), NOWHERE
+    elif run.num_groups:
+        group, num_rests = group_of(groups, run.num_groups, token), run.num_helpers - run.num_groups
+        rest = helpers + run.num_groups + lower_bound(groups.rests, 0, num_rests, group)
+        jumps = rest, rest + 1
+    return Recipe(
+        has_copies, token, copied, jumps, skipped_jump=NOWHERE, on_blank=on_blank, on_repeat=on_repeat
+    )
 
 
 @subkernel
 def _helper_state(plan: Expansion, run: Run, groups: Groups, blank_state: int, place: int) -> Recipe:
     helpers, helper = blank_state + 1 + run.num_tokens, place - 1 - run.num_tokens
-    first_arc = end_arc = first_jump = end_jump = 0
+    copied = jumps = EMPTY
     skipped_jump = on_blank = NOWHERE
-    if plan.shape.blank_states and helper == 0 and run.num_tokens:
-        first_jump, end_jump, on_blank = blank_state, blank_state + 1, helpers
-    elif plan.shape.blank_states:
-        first_arc, end_arc, on_blank = run.first_token_arc, run.end_arc, helpers + helper
+    if plan.shape.blank_states and helper == 0 and run.num_tokens:  # the loop after a token
+        jumps, on_blank = (blank_state, blank_state + 1), helpers
+    elif plan.shape.blank_states:  # the loop before a token
+        copied, on_blank = (run.first_token_arc, run.end_arc), helpers + helper
     elif helper < run.num_groups:
-        first_arc, end_arc = groups.starts[helper], groups.starts[helper + 1]
+        copied = groups.starts[helper], groups.starts[helper + 1]
     else:
-        first_jump, end_jump = helpers, helpers + run.num_groups
-        skipped_jump = helpers + groups.rests[helper - run.num_groups]
-    return Recipe(0, EPSILON, first_arc, end_arc, first_jump, end_jump, skipped_jump, on_blank, NOWHERE)
+        jumps, skipped_jump = (
+            (helpers, helpers + run.num_groups),
+            helpers + groups.rests[helper - run.num_groups],
+        )
+    return Recipe(False, EPSILON, copied, jumps, skipped_jump, on_blank, on_repeat=NOWHERE)
 
 
 @subkernel
@@ -206,15 +212,15 @@ def _write_arcs(plan: Expansion, run: Run, recipe: Recipe, arcs: Records, size: 
             arcs[size] = plan.lg.arcs[index]
             arcs[size].target = _state_after(plan, plan.lg.arcs[index].target, carried)
             size += 1
-    for jump in range(recipe.first_jump, recipe.end_jump):
+    for jump in range(recipe.jumps[0], recipe.jumps[1]):
         if jump != recipe.skipped_jump:
             set_arc(arcs, size, EPSILON, EPSILON, 0.0, jump)
             size += 1
     first = size
     blank_pending = recipe.on_blank != NOWHERE
-    for index in range(recipe.first_arc, recipe.end_arc):
+    for index in range(recipe.copied[0], recipe.copied[1]):
         prefetch(plan.first_states, plan.lg.arcs[min(index + 2 * AHEAD, len(plan.labels) - 1)].target)
-        label = plan.labels[index] + 0
+        label = plan.labels[index]
         if blank_pending and label > plan.blank:
             set_arc(arcs, size, plan.blank, EPSILON, 0.0, recipe.on_blank)
             size, blank_pending = size + 1, False
@@ -238,7 +244,7 @@ def _write_arcs(plan: Expansion, run: Run, recipe: Recipe, arcs: Records, size: 
 @subkernel
 def _state_after(plan: Expansion, state: int, token: int) -> int:
     """The state of TLG for a state of LG and a last token, which is EPSILON after a blank."""
-    blank_state = plan.first_states[state] + 0
+    blank_state = plan.first_states[state]
     if token == EPSILON or not plan.shape.token_states:
         return blank_state
     if plan.first_states[state + 1] == blank_state + 2:

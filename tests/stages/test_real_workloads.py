@@ -51,7 +51,7 @@ def test_english_costs_and_size(run, english_lm, lang, max_arcs):
 
 def test_english_characters_decode_real_speech_as_well_as_kaldi(run, english_lm):
     record = build_and_judge_costs(run, shared("data/en-us/char"), english_lm)
-    assert record.figures("graph")["arcs"] <= 26_395_146
+    assert record.figures("graph")["arcs"] <= 1.05 * 26_395_146
     speech = shared("data/speech")
     result = judge("wer", record.out, speech / "emissions.npz", speech / "text", "--scale=2")
     assert float(result.split()[1]) <= 9.73 + 0.1

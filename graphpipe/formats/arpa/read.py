@@ -30,6 +30,7 @@ _FIELD = re.compile(rb"[^ \t\r\n]*")
 _LINE = re.compile(rb"[^\r\n]*")
 # For a first guess at the number of n-grams, which the header is not trusted to give.
 _SHORT_LINE_BYTES = 16
+_ROUNDING = 0.01
 _LAYOUT = "A line here holds a log10 probability, {order} word(s) and perhaps a back-off weight."
 _FAULTS = {
     lines.BAD_SCORE: ("{field!r} is not a log10 probability.", _LAYOUT),
@@ -56,6 +57,11 @@ def _report(reading: "_Reading") -> None:
     counts = [count for _, count in sorted(reading.found.items())]
     sizes = " + ".join(f"{count:,}" for count in counts)
     note("lm", f"{len(counts)}-gram with {sizes} n-grams", order=len(counts), ngrams=counts)
+    if 2 * reading.above_one > sum(counts):
+        cause = "most scores are above 0, so they cannot be log10 probabilities."
+        raise InputError(reading.path, None, cause, "Write each as log10(p), such as -2 for 1%.")
+    if reading.above_one:
+        note("warning", f"n-grams with a probability above 1, kept as written: {reading.above_one:,}")
     if reading.impossible:
         text = f"{counted(reading.impossible, 'n-gram')} left out that cannot occur, such as </s> <s>"
         note("lm", text, impossible_ngrams=reading.impossible)
@@ -77,7 +83,7 @@ class _Reading:
         self.missing_histories: dict[int, set[bytes]] = defaultdict(set)
         self.declared: dict[int, int] = {}
         self.found: dict[int, int] = defaultdict(int)
-        self.impossible = self.orphans = 0
+        self.impossible = self.orphans = self.above_one = 0
         self.table = WordTable.empty()
         self.words = Symbols(())
         self.builder = TrieBuilder(room=path.stat().st_size // _SHORT_LINE_BYTES)
@@ -92,6 +98,10 @@ class _Reading:
                 self._read_order(order, section)
         if not self.words:
             raise InputError(self.path, None, "the LM has no \\1-grams: section.", "Check that it is whole.")
+        for order, count in sorted(self.declared.items()):
+            if count and order not in self.found:
+                cause = f"the header says {count:,} {order}-grams, but there is no \\{order}-grams: section."
+                raise InputError(self.path, None, cause, "Check that it is whole, or correct the header.")
         return NgramModel(self.words, self.builder.finish(), tuple(self.builder.order_starts))
 
     def _read_order(self, order: int, section: Iterable[Block]) -> None:
@@ -109,7 +119,7 @@ class _Reading:
         for block, rows in (map if order == 1 else ordered_map)(partial(self._parse, context), blocks):
             self.builder.add(rows)
             self.found[order] += len(rows.word)
-            self._count_skipped(block, rows)
+            self._count_oddities(block, rows)
         if order == 1:
             self.words = self._checked_words(context)
         try:
@@ -130,7 +140,8 @@ class _Reading:
             raise InputError(self.path, line_at(self.path, block.offset + position), cause, remedy)
         return block, Rows(*(column[:count] for column in rows))
 
-    def _count_skipped(self, block: Block, rows: Rows) -> None:
+    def _count_oddities(self, block: Block, rows: Rows) -> None:
+        self.above_one += int(np.count_nonzero(rows.cost < -_ROUNDING))
         self.impossible += int(np.count_nonzero(rows.history == lines.IMPOSSIBLE))
         for row in np.flatnonzero(rows.history <= lines.ORPHAN):
             self.orphans += 1

@@ -52,6 +52,7 @@ class Trees(NamedTuple):
 def grow_trees(block: Fst, dictionary: Dictionary) -> tuple[Trees, int]:
     """The trees, and a bound on the number of tokens that they leave unspelled."""
     keys, tokens = sorted_entries(block, dictionary)
+    # Each arc of a tree spells a token of some entry, and one that leads to a node does so for at least two.
     max_nodes, max_arcs = block.num_states + tokens // 2, block.num_arcs + tokens
     trees = Trees(
         Fst.with_room(max_nodes, max_arcs), np.empty(block.num_states, np.int32), np.empty(max_arcs, np.int32)

@@ -149,6 +149,8 @@ REFUSED = [
     (CLEAN.replace("</s>", "end"), None, "no 1-gram for </s>"),
     (CLEAN.replace("\\end", "".join(f"\\{n}-grams:\n" for n in range(3, 34)) + "\\end"), 46, "limit of 32"),
     ("\\data\\\n\\end\\\n", None, "no .1-grams"),
+    (CLEAN.replace("2=3", "2=3\nngram 3=5"), None, "no .3-grams: section"),
+    (CLEAN.replace("\n-", "\n"), None, "most scores are above 0"),
     ("the cat sat\n", None, "not an ARPA file"),
     ("", None, "not an ARPA file"),
     ("mmap lm http://kheafield.com/code format version 5\n", 1, "KenLM binary"),
