@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from graphpipe.engine.stage import FilePath, Options, setting
+from graphpipe.errors import ConfigError
 
 SHIPPED_PREFIX = "shipped:"
 SHIPPED_FOLDER = Path(__file__).resolve().parent / "grammars"
@@ -39,6 +40,12 @@ def configured_slots(slots: Any) -> Any:
     """A path alone stands for a slot with no other option, and null turns a preset's slot off."""
     if not isinstance(slots, dict):
         return slots
+    for name, slot in slots.items():
+        if isinstance(slot, dict) and slot.get("file") is None:
+            raise ConfigError(
+                f"slots.{name} has no file.",
+                f"Beside other options, the path goes under file: +slots.{name}.file=FILE.",
+            )
     return {
         str(name): slot if isinstance(slot, dict | list | SlotOptions) else {"file": slot}
         for name, slot in sorted(slots.items(), key=lambda item: str(item[0]))

@@ -14,6 +14,7 @@ from graphpipe.formats.openfst import looks_like_fst, read_word_graph
 from graphpipe.formats.phrases import PhraseList, read_phrases
 from graphpipe.formats.text import open_bytes
 from graphpipe.graphs.connect import connect
+from graphpipe.notes import collect_notes, note
 from graphpipe.types.fst import NOT_FINAL, Fst, WordGraph, make_arcs
 from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 
@@ -66,7 +67,7 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool]) 
         case "jsgf":
             graph = read_jsgf(path, options.rule, f"{key}.rule", is_tag)
         case "arpa":
-            graph = _arpa_graph(path)
+            graph = _arpa_graph(name, path)
         case "openfst":
             graph = _openfst_graph(options, key)
     return Source(name, options, format, graph)
@@ -95,9 +96,13 @@ def _phrase_graph(path: Path, phrases: PhraseList) -> WordGraph:
     return WordGraph(connect(fst), Symbols((EPSILON_NAME, *phrases.words.names)))
 
 
-def _arpa_graph(path: Path) -> WordGraph:
-    model = read_arpa(path)
-    names = (name for name in model.words.names if name not in (SENTENCE_START, SENTENCE_END))
+def _arpa_graph(name: str, path: Path) -> WordGraph:
+    # Under their own topic, the reader's notes would pass for the main LM's.
+    with collect_notes() as notes:
+        model = read_arpa(path)
+    for one in notes:
+        note("slots", f"{name}: {one.text}")
+    names = (word for word in model.words.names if word not in (SENTENCE_START, SENTENCE_END))
     words = Symbols((EPSILON_NAME,)).extended(names)
     fst = connect(ngrams_to_fst(model, words))
     if not fst.num_states:

@@ -129,11 +129,13 @@ def test_refusals(tmp_path, phrases, rules, line, message):
     assert (raised.value.path.name, raised.value.line) == ("g.gram", line)
 
 
-def test_nesting_needs_no_recursion(phrases):
+def test_nesting_needs_no_recursion(tmp_path):
     depth = 5000
-    assert set(phrases(f"public <r> = {'(' * depth}a{')' * depth};")) == {"a"}
     chain = "".join(f"<r{n}> = <r{n + 1}>;" for n in range(depth))
-    assert set(phrases(f"public {chain} <r{depth}> = a;")) == {"a"}
+    write(tmp_path, "g.gram", f"public {chain} <r{depth}> = {'(' * depth}a{')' * depth};")
+    fst = read(tmp_path / "g.gram").fst
+    assert fst.arcs["ilabel"].tolist().count(1) == 1
+    assert fst.num_arcs == fst.num_states - 1
 
 
 def test_a_grammar_that_doubles_at_each_rule_is_refused(phrases, monkeypatch):
