@@ -101,7 +101,7 @@ def _suggestion(key: str, known: Mapping[str, object]) -> str:
     misplaced = [other for other in known if other.rpartition(".")[2] == key.rpartition(".")[2]]
     groups = {other.partition(".")[0] for other in known}
     near = did_you_mean(key, misplaced) or did_you_mean(key, {*known, *groups})
-    return near or "`graphpipe --help` lists the keys."
+    return near or "`graphpipe --help` lists the keys. If this is text and not a key, put it last, after --."
 
 
 def _validate(model: type[Model], given: dict[str, Any]) -> Model:

@@ -22,7 +22,7 @@ from .workspace import workspace
 
 INDEX_NAME = "entry.json"
 ORIGIN_NAME = "origin.json"
-LOCKS = ".locks"
+LOCKS = ".graphpipe-locks"
 NotesByStage = dict[str, list[Note]]
 
 

@@ -77,7 +77,7 @@ class _Planner:
         return self.steps[stage.name]
 
     def _giver(self, artifact: str, taker: Stage) -> Stage | None:
-        """The last in the artifact's chain of source and refiners; for a refiner, the last before its turn."""
+        """The last of the artifact's source and refiners; for a refiner, the last before its turn."""
         givers = [stage for stage in self.stages if artifact in stage.gives]
         origins = _origins(givers, artifact)
         if len(origins) > 1:

@@ -8,14 +8,14 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cache import LOCKS, read_entry, read_origin
+from .cache import INDEX_NAME, LOCKS, ORIGIN_NAME, read_entry, read_origin
 from .codec import DamagedEntry
 from .workspace import abandon, keys_in_use
 
 DEFAULT_MAX_SIZE = 20 * 10**9
 SECONDS_A_DAY = 24 * 3600
-# Nothing else in the folder is ever touched.
 _KEY = re.compile(r"(?P<stage>.+)-[0-9a-f]{32}")
+_CONTENT = re.compile(r"\d+\.bin")
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,20 @@ def list_entries(root: Path) -> list[CacheEntry]:
     """The most recently used first."""
     entries = []
     for folder in root.glob("*-*"):
-        if key := _KEY.fullmatch(folder.name):
-            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as files:
-                size = sum(file.stat().st_size for file in files)
-                entries.append(CacheEntry(folder, key["stage"], size, folder.stat().st_mtime))
+        if (key := _KEY.fullmatch(folder.name)) and not folder.is_symlink():
+            with suppress(OSError), os.scandir(folder) as listing:
+                if _are_an_entrys(files := list(listing)):
+                    size = sum(file.stat().st_size for file in files)
+                    entries.append(CacheEntry(folder, key["stage"], size, folder.stat().st_mtime))
     return sorted(entries, key=lambda entry: -entry.last_used)
+
+
+def _are_an_entrys(files: list[os.DirEntry[str]]) -> bool:
+    """Other programs name folders by hashes too. Ours hold our own files, and nothing else."""
+    described = {file.name for file in files if not _CONTENT.fullmatch(file.name)}
+    return (
+        bool(described) and described <= {INDEX_NAME, ORIGIN_NAME} and all(file.is_file() for file in files)
+    )
 
 
 def verify_entries(root: Path) -> list[CacheEntry]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-_WORKSPACES = ".runs"
+_WORKSPACES = ".graphpipe-runs"
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def abandon(entry: Path) -> Path:
 @contextmanager
 def keys_in_use(root: Path) -> Iterator[set[str]]:
     """The keys of all running builds. No other starts meanwhile, and what killed ones left is removed."""
-    with FileLock(root / ".lock"):
+    with FileLock(root / ".graphpipe-lock"):
         keys: set[str] = set()
         for folder in (root / _WORKSPACES).glob("*"):
             if _is_abandoned(folder):

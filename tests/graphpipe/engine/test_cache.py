@@ -154,6 +154,20 @@ def test_pruning_takes_the_least_recently_used_and_only_entries(toy, tmp_path):
     assert sorted(path.name for path in cache.glob("[!.]*")) == ["my-notes"]
 
 
+@pytest.mark.parametrize("names", [["model.pt"], ["1.bin"], ["entry.json", "model.pt"], ["entry.json/a"]])
+def test_pruning_leaves_other_programs_folders_alone(toy, tmp_path, names):
+    cache, digest = tmp_path / "cache", "0123456789abcdef" * 2
+    theirs = [
+        cache / folder / name for folder in (f"exp-{digest}", f".runs/{digest}", ".locks") for name in names
+    ]
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    toy({"cache_max_size": 0})
+    assert not any(cache.glob("write-*"))
+    assert all(path.exists() for path in theirs)
+
+
 def test_a_build_keeps_the_cache_within_its_default_limit(toy, tmp_path, monkeypatch):
     monkeypatch.setattr(upkeep, "DEFAULT_MAX_SIZE", 50_000)
     for times in range(10_000, 10_005):

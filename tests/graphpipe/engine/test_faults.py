@@ -58,7 +58,7 @@ class Scene:
         self.build()
         assert result_in(self.out) == self.new
         assert upkeep.verify_entries(self.cache) == []
-        assert [*self.folder.glob(".*"), *self.out.glob(".*"), *self.cache.glob(".runs/*")] == []
+        assert [*self.folder.glob(".*"), *self.out.glob(".*"), *self.cache.glob(".graphpipe-runs/*")] == []
 
 
 @pytest.fixture
@@ -169,14 +169,14 @@ def test_ctrl_c_and_termination(scene, number):
             text=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
-        while process.poll() is None and not any(scene.cache.glob(".runs/*/keys")):
+        while process.poll() is None and not any(scene.cache.glob(".graphpipe-runs/*/keys")):
             time.sleep(0.02)
         process.send_signal(number)
         errors = process.communicate()[1]
     assert process.returncode == 128 + number
     assert errors == ("graphpipe: interrupted.\n" if number == signal.SIGINT else "")
     assert result_in(scene.out) == scene.old
-    assert not any(scene.cache.glob(".runs/*"))
+    assert not any(scene.cache.glob(".graphpipe-runs/*"))
     scene.assert_recovers()
 
 
