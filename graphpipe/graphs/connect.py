@@ -52,17 +52,17 @@ def _sweep(fst: Fst, can_end: Flags) -> int:
 
 @kernel
 def _spread(offsets: Ints, neighbours: Ints, is_reached: Flags, stack: Ints) -> None:
-    size = 0
-    for state in range(len(is_reached)):
-        if is_reached[state]:
-            stack[size], size = state, size + 1
-    while size:
-        size -= 1
-        state = stack[size]
-        for index in range(offsets[state], offsets[state + 1]):
-            if not is_reached[neighbours[index]]:
-                is_reached[neighbours[index]] = True
-                stack[size], size = neighbours[index], size + 1
+    """Scans the states in order, which memory is fast at. Only those that it has passed use the stack."""
+    for scanned in range(len(is_reached)):
+        stack[0], size = scanned, int(is_reached[scanned])
+        while size:
+            size -= 1
+            state = stack[size]
+            for index in range(offsets[state], offsets[state + 1]):
+                neighbour = neighbours[index]
+                if neighbour < scanned and not is_reached[neighbour]:
+                    stack[size], size = neighbour, size + 1
+                is_reached[neighbour] = True
 
 
 @kernel

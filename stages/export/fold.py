@@ -13,6 +13,7 @@ from graphpipe.formats.torch_file import Ragged
 from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.pair_table import PairTable
+from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.parallel import for_each_span, row_spans
 from graphpipe.types.arrays import Flags, Ints, Records, check_id_range, gather_rows, offsets_of, row_of_items
 from graphpipe.types.fst import ARC, EPSILON, NOT_FINAL, Fst, make_arcs
@@ -68,9 +69,8 @@ def _new_start(fst: Fst, closures: Closures, joins: Joins) -> tuple[Fst, Joins]:
     joins = joins.with_room(len(arcs))
     _prepend(before, arcs, joins)
     endings = (jumps["cost"] + fst.finals[jumps["target"]])[jumps["olabel"] == EPSILON]
-    return Fst.from_arcs(np.zeros(len(arcs)), arcs, [endings.min(initial=NOT_FINAL)]).sorted_by(
-        "ilabel"
-    ), joins
+    start = Fst.from_arcs(np.zeros(len(arcs)), arcs, [endings.min(initial=NOT_FINAL)])
+    return start.sorted_by("ilabel"), joins
 
 
 def _spelled_out(joins: Joins, folded: Fst) -> Ragged | None:
@@ -95,6 +95,7 @@ def _count_copies(begin: int, end: int, fst: Fst, closures: Closures, sizes: Int
     for state in range(begin, end):
         size = 0
         for index in range(fst.offsets[state], fst.offsets[state + 1]):
+            prefetch(closures.spans, _later_target(fst, index + AHEAD))
             target = fst.arcs[index].target
             if fst.arcs[index].ilabel == EPSILON:
                 continue
@@ -118,6 +119,9 @@ def _write_copies(
             continue
         size = first_of_label = folded.offsets[places[state]]
         for index in range(fst.offsets[state], fst.offsets[state + 1]):
+            prefetch(numbers, _later_target(fst, index + 2 * AHEAD))
+            prefetch(closures.spans, _later_target(fst, index + 2 * AHEAD))
+            prefetch(closures.jumps, closures.spans[_later_target(fst, index + AHEAD), 0])
             arc = fst.arcs[index]
             if arc.ilabel == EPSILON:
                 continue
@@ -132,6 +136,11 @@ def _write_copies(
             if index + 1 == fst.offsets[state + 1] or fst.arcs[index + 1].ilabel != arc.ilabel:
                 _sort_by_target(folded.arcs, first_of_label, size)
                 first_of_label = size
+
+
+@subkernel
+def _later_target(fst: Fst, index: int) -> int:
+    return fst.arcs[min(index, len(fst.arcs) - 1)].target
 
 
 @subkernel
