@@ -47,13 +47,14 @@ class ChooseTopology(Stage):
             raise self._misread(
                 f"The blank in column {tokens.blank} of {len(tokens.names)}",
                 f"it takes the {target.blank} column for the blank",
-                "Check lang.tokens and lang.blank against the model",
+                f"Give the tokens of a model whose blank is {target.blank} "
+                f"(with lang.blank={target.blank} if the file does not list it)",
             )
         return self.topology or target.topologies[0]
 
     def _misread(self, choice: str, reason: str, remedy: str) -> ConfigError:
         target = TARGETS[self.target]
-        other = f", or use target={target.alternative}" if target.alternative else ""
         return ConfigError(
-            f"{choice} does not suit {target.decoder} (target={self.target}): {reason}.", f"{remedy}{other}."
+            f"{choice} does not suit {target.decoder} (target={self.target}): {reason}.",
+            f"{remedy}, or use target={target.alternative}.",
         )

@@ -33,8 +33,8 @@ class Target:
     # Tells the decoder of a blank that is not in column 0.
     blank_flag: str = ""
     words_on_any_arc: bool = True
-    # A target for the same decoder that has none of this one's restrictions.
-    alternative: TargetName | None = None
+    # The nearest target that has none of this one's restrictions.
+    alternative: TargetName = "kaldi"
 
 
 def _either_type(flags: str) -> dict[FstType, str]:

@@ -52,7 +52,7 @@ def test_slots_hotwords_and_weights_cost_the_same_for_every_target(run, tmp_path
     [
         ("last", {"target": "sherpa_onnx"}, "first column for the blank.*\n.*sherpa_onnx_online"),
         ("middle", {"target": "k2"}, "first column for the blank"),
-        ("first", {"target": "nemo"}, "last column for the blank"),
+        ("first", {"target": "nemo"}, "last column for the blank.*\n.*lang.blank=last.*target=kaldi"),
         ("first", {"target": "sherpa_onnx", "topology": "compact"}, "loses a word"),
         ("first", {"target": "sherpa_onnx", "mark_slots": True}, "loses labels"),
         ("first", {"target": "k2", "mark_slots": True, "export.aux_labels": False}, "would drop"),
