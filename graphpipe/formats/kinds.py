@@ -80,7 +80,7 @@ def _kind_of_table(rows: list[list[str]]) -> Kind | None:
         return TOKENS if values == sorted(values) or max(values) <= 0 else WORD_LIST
     if most(sum(len(row) == 3 and row[1].isdigit() for row in numbered)):
         return WORD_LIST
-    return LEXICON if most(len(rows) - bare) else None
+    return LEXICON if most(sum(len(row) > 1 and not row[0].isdigit() for row in rows)) else None
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from graphpipe.errors import InputError
-from graphpipe.types.tokens import WORDPIECE_CONTINUATION, shown
+from graphpipe.types.tokens import BLANK_NAME, WORDPIECE_CONTINUATION, shown
 
 from .kinds import is_json
 from .piece_models import is_sentencepiece_model, read_sentencepiece_model
@@ -158,7 +158,9 @@ def _refuse_lost_space(path: Path, names: list[str], lines: list[int]) -> None:
         )
 
 
-def _read_json(path: Path) -> TokenFile:
+def _load_json(path: Path) -> tuple[str, Any]:
+    """The file's text and its value."""
+
     def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         for key, value in pairs:
@@ -170,18 +172,43 @@ def _read_json(path: Path) -> TokenFile:
     with open_text(path) as file:
         text = file.read()
     try:
-        content = json.loads(text, object_pairs_hook=unique_keys)
+        return text, json.loads(text, object_pairs_hook=unique_keys)
     except (ValueError, RecursionError) as error:
         cause = f"this is not valid JSON: {getattr(error, 'msg', error)}."
         raise InputError(path, getattr(error, "lineno", None), cause, _OWN_FILE) from error
+
+
+def _read_json(path: Path) -> TokenFile:
+    text, content = _load_json(path)
     match content:
         case {"model": {"vocab": vocabulary}}:
             entries = _json_entries(path, vocabulary) + _added_tokens(path, content.get("added_tokens") or [])
             names, first_id = _by_id(path, dict.fromkeys(entries))
             return TokenFile(Dialect.TOKENIZER_JSON, names, first_id, model=text.encode())
+        case {"labels": list(labels)}:
+            content = labels
         case dict() if len(content) == 1 and isinstance(only := next(iter(content.values())), dict):
-            return TokenFile(Dialect.TABLE, *_by_id(path, _json_entries(path, only)))
-    return TokenFile(Dialect.TABLE, *_by_id(path, _json_entries(path, content)))
+            content = only
+    # pyctcdecode's blank is the empty string.
+    entries = [(None, name or BLANK_NAME, index) for _, name, index in _json_entries(path, content)]
+    return TokenFile(Dialect.TABLE, *_by_id(path, dict.fromkeys(entries + _added_beside(path))))
+
+
+def files_beside(path: Path) -> list[Path]:
+    """The other files of a Hugging Face model that say which columns follow those of its vocab.json."""
+    added, config = path.parent / "added_tokens.json", path.parent / "config.json"
+    return [added, config] if path.name == "vocab.json" and added.is_file() and config.is_file() else []
+
+
+def _added_beside(path: Path) -> list[Entry]:
+    """Some models have columns for their added tokens and some have none: only their width tells."""
+    if not (files := files_beside(path)):
+        return []
+    added, config = files
+    match _load_json(config)[1]:
+        case {"vocab_size": int(width)}:
+            return [entry for entry in _json_entries(added, _load_json(added)[1]) if entry[2] < width]
+    return []
 
 
 def _json_entries(path: Path, vocabulary: Any) -> list[Entry]:

@@ -9,13 +9,13 @@ from graphpipe.formats.openfst.binary import Tables
 from graphpipe.formats.symbol_table import symbol_table_text
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
-from graphpipe.types.tokens import Tokens
+from graphpipe.types.tokens import BLANK_NAME, Tokens
 
 from ..lg.ranking import ambiguity_marks
 
-_BLANK, _UNKNOWN = "<blk>", "<unk>"
+_UNKNOWN = "<unk>"
 # sherpa-onnx takes the first of these that it finds for the blank.
-_SHERPA_BLANKS = (_BLANK, EPSILON_NAME, "<blank>")
+_SHERPA_BLANKS = (BLANK_NAME, EPSILON_NAME, "<blank>")
 _WHITE_SPACE = re.compile(r"\s")
 _NOT_PLAIN_IN_YAML = re.compile('["\\\\\0-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]')
 
@@ -43,14 +43,14 @@ def units(tokens: Tokens, _: Lexicon) -> str:
 
 def input_labels(tokens: Tokens, lexicon: Lexicon) -> str:
     """The names of the graph's input labels, which are columns plus one."""
-    names = _with_blank_named(tokens, _BLANK) if EPSILON_NAME in tokens.names else tokens.names
+    names = _with_usual_blank(tokens) if EPSILON_NAME in tokens.names else tokens.names
     return symbol_table_text([EPSILON_NAME, *_without_spaces(names), *disambiguation_names(lexicon)])
 
 
 def sherpa_tokens(tokens: Tokens, _: Lexicon) -> str:
     found = next((name for name in _SHERPA_BLANKS if name in tokens.names), None)
     return symbol_table_text(
-        tokens.names if found == tokens.names[tokens.blank] else _with_blank_named(tokens, _BLANK)
+        tokens.names if found == tokens.names[tokens.blank] else _with_usual_blank(tokens)
     )
 
 
@@ -64,7 +64,7 @@ def k2_words(_: Tokens, lexicon: Lexicon) -> str:
 
 def nemo_tables(tokens: Tokens, lexicon: Lexicon) -> Tables:
     """NeMo counts the columns by the id of #0, and looks <unk> up on both sides."""
-    inputs = Symbols((EPSILON_NAME, *_with_blank_named(tokens, _BLANK), BACKOFF_NAME))
+    inputs = Symbols((EPSILON_NAME, *_with_usual_blank(tokens), BACKOFF_NAME))
     return inputs.extended([_UNKNOWN]), word_symbols(lexicon).extended([_UNKNOWN])
 
 
@@ -89,10 +89,14 @@ def spellings(tokens: Tokens, lexicon: Lexicon) -> str:
     )
 
 
-def _with_blank_named(tokens: Tokens, name: str) -> tuple[str, ...]:
-    """Any other token of that name, or of epsilon's, has its column added to keep it apart."""
+def _with_usual_blank(tokens: Tokens) -> tuple[str, ...]:
+    """Any other token called <blk> or <eps> has its column added to keep it apart."""
     return tuple(
-        name if column == tokens.blank else f"{own}{column}" if own in (name, EPSILON_NAME) else own
+        BLANK_NAME
+        if column == tokens.blank
+        else f"{own}{column}"
+        if own in (BLANK_NAME, EPSILON_NAME)
+        else own
         for column, own in enumerate(tokens.names)
     )
 

@@ -32,6 +32,7 @@ class Coverage:
 
     kept: int
     given: int | None  # of those kept, how many the lexicon spells; None without a lexicon
+    lexicon_words: tuple[str, ...]  # the first few, for a message
     recased: tuple[str, ...]  # the first few words that are spelled in another case
     num_recased: int
     dropped: tuple[str, ...]  # likeliest first
@@ -61,8 +62,11 @@ class Coverage:
         source = "the tokens" if self.given is None else "the lexicon"
         remedy = f"Check that the LM and {source} are for the same language and script."
         if not self.kept and (self.lost_words or not has_placeholders):
-            cause = f"The LM and {source} have no word in common"
-            return GraphpipeError(f"{cause}: the LM has {examples(self.dropped) or 'no words'}", remedy)
+            cause = f"The LM and {source} have no word in common: "
+            cause += f"the LM has {examples(self.dropped) or 'no words'}"
+            if self.lexicon_words:
+                cause += f"; the lexicon has {examples(self.lexicon_words)}"
+            return GraphpipeError(cause, remedy)
         is_useless = self.lost_probability > (_HALF if self.lost_words > _HALF else _MOST)
         if is_useless and not allow_loss:
             shares = f"{self.lost_words:.0%} of the LM's words, with {self.lost_probability:.0%}"
@@ -95,6 +99,7 @@ def spell_lm(
     coverage = Coverage(
         kept=kept,
         given=int(is_given.sum()) if speller.given else None,
+        lexicon_words=speller.given.words.names[1:4] if speller.given else (),
         recased=tuple(names[word] for word in likeliest(np.flatnonzero(is_recased))[:3]),
         num_recased=int(is_recased.sum()),
         dropped=tuple(names[word] for word in dropped),

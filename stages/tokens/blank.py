@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from graphpipe.errors import InputError, did_you_mean
+from graphpipe.errors import ConfigError, InputError, did_you_mean
 from graphpipe.formats.tokens import Dialect, TokenFile
 from graphpipe.types.symbols import EPSILON_NAME
-from graphpipe.types.tokens import Tokens, is_disambiguation
+from graphpipe.types.tokens import BLANK_NAME, Tokens, is_disambiguation
 
 FIRST, LAST = "first", "last"
-ADDED_BLANK = "<blk>"
-_BLANKS = ("<blk>", "<blank>", "<ctc_blank>", "[blank]")
+_BLANKS = (BLANK_NAME, "<blank>", "<ctc_blank>", "[blank]")
 # Hugging Face's CTC models use their padding token. In SentencePiece's files it is only padding.
 _PADDING = ("<pad>", "[pad]")
+# In column 0 these are the blanks of torchaudio, deepspeech.pytorch and fairseq. Elsewhere they are not.
+_PERHAPS_BLANKS = ("-", "_", "<s>")
 _HOW_TO_NAME = (
     "Name it with lang.blank=NAME. If the file does not list it, say where its column is: "
     "lang.blank=last (NeMo, PaddleSpeech, flashlight) or lang.blank=first."
@@ -33,6 +34,9 @@ def place_blank(path: Path, file: TokenFile, wanted: str | None) -> Tokens:
     if file.first_id and (listed or wanted != FIRST):
         remedy = "If column 0 is the blank, set lang.blank=first. Otherwise number the tokens from 0."
         raise InputError(path, None, "no token has the id 0.", remedy)
+    if wanted != LAST and not listed and not file.first_id and names and names[0] in _PERHAPS_BLANKS:
+        remedy = f"If it is, set lang.blank='{names[0]}'. If not, list the blank as {BLANK_NAME} in the file."
+        raise InputError(path, None, f"{names[0]} in column 0 may be the blank, or a token.", remedy)
     if wanted in (FIRST, LAST):
         blank = _blank_at_end(path, names, listed, wanted)
     elif listed:
@@ -46,6 +50,9 @@ def place_blank(path: Path, file: TokenFile, wanted: str | None) -> Tokens:
 
 def _listed_blanks(path: Path, file: TokenFile, names: list[str], wanted: str | None) -> list[str]:
     if wanted not in (None, FIRST, LAST):
+        if wanted.lstrip("-").isdigit():
+            # Many models have digits as tokens, and lang.blank=0 would make the digit the blank.
+            raise ConfigError(f"lang.blank={wanted} is a number, where a name is needed.", _HOW_TO_NAME)
         if wanted not in names:
             cause = f"it has no token {wanted}, which lang.blank names."
             raise InputError(path, None, cause, f"{did_you_mean(wanted, names)} {_HOW_TO_NAME}".lstrip())
@@ -63,5 +70,5 @@ def _blank_at_end(path: Path, names: list[str], listed: list[str], end: str) -> 
         if listed and listed[0].lower() not in _PADDING:
             cause = f"lang.blank is {end}, but the file lists {listed[0]} in column {names.index(listed[0])}."
             raise InputError(path, None, cause, "Leave lang.blank out.")
-        names.insert(0 if end == FIRST else len(names), ADDED_BLANK)
+        names.insert(0 if end == FIRST else len(names), BLANK_NAME)
     return 0 if end == FIRST else len(names) - 1

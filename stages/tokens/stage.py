@@ -1,12 +1,14 @@
 """Reads the token file, and settles the blank and the word boundary."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 from graphpipe.engine.stage import FilePath, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.formats import kinds
-from graphpipe.formats.tokens import read_token_file
+from graphpipe.formats.tokens import files_beside, read_token_file
 from graphpipe.notes import note
 from graphpipe.types.tokens import Tokens
 
@@ -35,6 +37,11 @@ class ReadTokens(Stage):
     boundary: str | None = setting(
         "lang.boundary", None, "What marks words: a separator token, space, none, ▁ or @@. Default: found."
     )
+
+    def input_files(self) -> Iterator[tuple[str, Path]]:
+        yield from super().input_files()
+        if self.tokens:
+            yield from ((path.name, path) for path in files_beside(self.tokens))
 
     def run(self) -> Tokens:
         path = self.tokens or self.tokenizer

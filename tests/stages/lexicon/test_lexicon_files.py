@@ -113,6 +113,11 @@ def test_numbers_that_are_spelled_in_digits_are_not_the_arcs_of_an_fst(tmp_path)
     assert spelled(speller, "10") == {"10": {"1 0 |": 0}}
 
 
+def test_a_lexicon_with_commas_shows_what_was_taken_for_its_words(run, tmp_path):
+    settings = settings_for(tmp_path, table(PHONES), "ab,AH B\n", arpa=ARPA)
+    assert "the lexicon has ab,AH" in refusal(run, settings)
+
+
 def test_a_hash_that_is_a_token_starts_no_comment(tmp_path):
     speller = read_speller(settings_for(tmp_path, table(["<blk>", "C", "#"]), "C# 1.0 C # C\n"))
     assert spelled(speller, "C#") == {"C#": {"C # C": 0}}

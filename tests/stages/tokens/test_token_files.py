@@ -1,7 +1,7 @@
 import pytest
 
 from graphpipe.formats import tokens as token_files
-from tests.support.inputs import Public, read_tokens, refusal, settings_for, table
+from tests.support.inputs import Public, path_of, read_tokens, refusal, settings_for, table, unigrams
 
 LETTERS = "\n".join("abcdefghijklmnopqrstuvwxyz") + "\n"
 TOKENIZER_JSON = {"added_tokens": [{"id": 2, "content": "<pad>"}], "model": {"vocab": {"a": 0, "b": 1}}}
@@ -45,6 +45,10 @@ ACCEPTED = {
     "JSON map, [PAD] last": ({"a": 0, "[UNK]": 1, "[PAD]": 2}, None, ["a", "[UNK]", "[PAD]"], 2),
     "JSON map of one language": ({"eng": {"<pad>": 0, "a": 1}}, None, ["<pad>", "a"], 0),
     "JSON list": (["<blank>", "a"], None, ["<blank>", "a"], 0),
+    "pyctcdecode's labels": ([" ", "a", ""], None, [" ", "a", "<blk>"], 2),
+    "alphabet.json": ({"labels": ["", "a"], "is_bpe": False}, None, ["<blk>", "a"], 0),
+    "torchaudio's labels": ("-\n|\nE\n", "-", ["-", "|", "E"], 0),
+    "a hyphen first, blank last": ("-\na\n", "last", ["-", "a", "<blk>"], 2),
     "tokenizer.json": (TOKENIZER_JSON, None, ["a", "b", "<pad>"], 2),
     "a list that begins like JSON": ('{\n"\n[\n', "last", ["{", '"', "[", "<blk>"], 3),
 }
@@ -87,6 +91,9 @@ REFUSED = {
     "<eps> after a blank": ("<blk> 0\na 1\n<eps> 2\n", None, "both <blk> and <eps>"),
     "blank elsewhere than said": ("<blk> 0\na 1\n", "last", "lists <blk> in column 0"),
     "unknown blank": ("<blank> 0\na 1\n", "<blnk>", "Did you mean <blank>?"),
+    "torchaudio's blank": ("-\n|\nE\n", None, "lang.blank='-'"),
+    "torchaudio's blank, said to be first": ("-\n|\nE\n", "first", "lang.blank='-'"),
+    "ids before tokens": ("0 <blk>\n1 a\n2 b\n", None, ":1: <blk> after 0 is not an id"),
     "gap": ("<blk> 0\na 1\nb 3\n", None, "no token has the id 2"),
     "ids from 1": ("<blk> 1\na 2\n", None, "no token has the id 0"),
     "an id past 32 bits": ("<blk> 0\na 99999999999\n", None, "no token has the id 1"),
@@ -143,6 +150,20 @@ def test_refused(tmp_path, case):
 )
 def test_boundary(tmp_path, names, wanted, boundary):
     assert read_tokens(settings_for(tmp_path, ["<blk>", *names], boundary=wanted)).boundary == boundary
+
+
+def test_a_column_number_does_not_make_a_digit_the_blank(run, tmp_path):
+    settings = settings_for(tmp_path, ["<blk>", "a", "0"], arpa=unigrams(["a"]), blank=0)
+    assert "is a number" in refusal(run, settings)
+
+
+def test_added_tokens_are_columns_as_far_as_the_model_is_wide(run, tmp_path):
+    vocabulary = path_of(tmp_path, "vocab.json", {"|": 0, "a": 1, "[PAD]": 2})
+    path_of(tmp_path, "added_tokens.json", {"</s>": 4, "<s>": 3, "[PAD]": 2})
+    for width in (5, 3):
+        path_of(tmp_path, "config.json", {"vocab_size": width})
+        out = run(settings_for(tmp_path, vocabulary, arpa=unigrams(["a"]))).out
+        assert (out / "tokens.txt").read_text() == table(["|", "a", "[PAD]", "<s>", "</s>"][:width])
 
 
 def test_a_boundary_must_be_a_token(tmp_path):
