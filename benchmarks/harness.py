@@ -52,10 +52,28 @@ def measure(command: Sequence[object], cwd: Path | None = None) -> Measurement:
         return Measurement(seconds, usage.ru_utime + usage.ru_stime, kilobytes * 1024 / 1e6, stdout.read())
 
 
+class Peers:
+    """The slow runs of today's recipe, which the suites of one command share."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.done: dict[tuple[object, ...], tuple[Measurement, Path]] = {}
+
+    def run(self, tool: str, workload: Workload) -> tuple[Measurement, Path]:
+        job = tool, workload.tokens.resolve(), workload.lexicon.resolve(), workload.arpa.resolve()
+        if job not in self.done:
+            out = self.folder / str(len(self.done))
+            measure(["cksum", workload.arpa])  # so that the peer, too, finds the LM in memory
+            os.sync()
+            self.done[job] = measure([sys.executable, FOLDER / "recipe.py", *job, out]), out
+        return self.done[job]
+
+
 class Bench:
     """A scratch folder, with `out` and a cache for graphpipe and `peer_out` for its peers."""
 
-    def __init__(self, folder: Path, repeats: int) -> None:
+    def __init__(self, folder: Path, repeats: int, peers: Peers) -> None:
+        self.peers = peers
         self.folder = folder
         self.repeats = repeats
         self.out, self.cache, self.peer_out = folder / "out", folder / "cache", folder / "peer"
@@ -87,13 +105,10 @@ class Bench:
         """graphpipe with the cache as it is."""
         return self.median(self.command(words), prepare)
 
-    def peer(self, tool: str, workload: Workload, *options: object) -> Measurement:
-        """One run of today's recipe, with `kaldi` or `kaldifst`. It leaves TLG.fst in `peer_out`."""
-        shutil.rmtree(self.peer_out, ignore_errors=True)
-        os.sync()
-        measure(["cksum", workload.arpa])  # so that the peer, too, finds the LM in memory
-        files = [workload.tokens, workload.lexicon, workload.arpa, self.peer_out]
-        return measure([sys.executable, FOLDER / "recipe.py", tool, *files, *options])
+    def peer(self, tool: str, workload: Workload) -> Measurement:
+        """One run of today's recipe, with `kaldi` or `kaldifst`. `peer_out` is then the folder of its graph."""
+        measurement, self.peer_out = self.peers.run(tool, workload)
+        return measurement
 
     def clear(self) -> None:
         for folder in (self.out, self.cache):
