@@ -106,7 +106,7 @@ class Bench:
         return self.median(self.command(words), prepare)
 
     def peer(self, tool: str, workload: Workload) -> Measurement:
-        """One run of today's recipe, with `kaldi` or `kaldifst`. `peer_out` is then the folder of its graph."""
+        """One run of today's recipe, with `kaldi` or `kaldifst`. Its graph is then in `peer_out`."""
         measurement, self.peer_out = self.peers.run(tool, workload)
         return measurement
 
