@@ -2,11 +2,10 @@
 
 import dataclasses
 import importlib
-import io
 import mmap
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -16,6 +15,7 @@ from graphpipe.types.artifact import ARTIFACT_CLASSES, artifact_name
 
 from .inputs import file_digest
 from .results import NewFile, StoredFile
+from .writing import write_file
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
@@ -25,10 +25,14 @@ class DamagedEntry(Exception):
 
 
 class Encoder:
-    """Writes the arrays and files inside values to a folder, and describes the rest as JSON."""
+    """Writes the arrays and files inside values to a folder, and describes the rest as JSON.
 
-    def __init__(self, folder: Path) -> None:
+    With `spares`, each file is also written there, to be moved to `out`: that saves copying it afterwards.
+    """
+
+    def __init__(self, folder: Path, spares: Path | None = None) -> None:
         self.folder = folder
+        self.spares = spares
         self.count = 0
 
     def encode(self, value: Any) -> Any:
@@ -67,33 +71,19 @@ class Encoder:
 
     def _write_file(self, file: NewFile) -> dict[str, Any]:
         path = self._next_path()
-        with path.open("wb") as raw:
-            sink = _HashingWriter(raw)
-            file.write(cast(BinaryIO, sink))
-        return {"name": path.name, "digest": sink.digest.hexdigest()}
+        return {"name": path.name, **write_file(file, [path, *_spare_of(path, self.spares)])._asdict()}
 
 
-class _HashingWriter(io.RawIOBase):
-    def __init__(self, file: BinaryIO) -> None:
-        self.file = file
-        self.digest = xxhash.xxh3_128()
-
-    def writable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self.file.tell()
-
-    def write(self, content: Any) -> int:
-        self.digest.update(content)
-        return self.file.write(content)
+def _spare_of(path: Path, spares: Path | None) -> list[Path]:
+    return [spares / f"{path.parent.name}.{path.name}"] if spares else []
 
 
 class Decoder:
     """The reverse of Encoder. Arrays are mapped, and with `verify` all bytes are checked first."""
 
-    def __init__(self, folder: Path, verify: bool = True) -> None:
+    def __init__(self, folder: Path, verify: bool = True, spares: Path | None = None) -> None:
         self.folder = folder
+        self.spares = spares
         self.verify = verify
 
     def decode(self, tree: Any) -> Any:
@@ -106,7 +96,7 @@ class Decoder:
                 path = self.folder / content["name"]
                 if self.verify:
                     self._check_file(content)
-                return StoredFile(path, path.stat().st_size)
+                return StoredFile(path, content["size"], content["sha256"], *_spare_of(path, self.spares))
             case {"class": name, "fields": fields}:
                 return _artifact_class(name)(**{key: self.decode(item) for key, item in fields.items()})
             case {"keys": keys, "values": values}:

@@ -2,11 +2,9 @@
 
 import ctypes
 import filecmp
-import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,10 +12,10 @@ from filelock import FileLock
 
 from graphpipe.errors import OutputError
 
-from .inputs import file_digest
 from .manifest import MANIFEST_NAME, manifest_text, read_manifest
 from .record import FileRecord, RunRecord
 from .results import NewFile, StoredFile
+from .writing import write_file
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
@@ -73,16 +71,15 @@ def _staging(out: Path) -> Iterator[Path]:
 
 
 def _place(file: NewFile | StoredFile, path: Path) -> FileRecord:
-    if isinstance(file, StoredFile):
-        # The checksum takes as long as the copy, which leaves a core idle.
-        with ThreadPoolExecutor(1) as beside:
-            checksum = beside.submit(file_digest, file.path, hashlib.sha256)
-            # A copy and not a link, so that an edit in `out` cannot reach the cache.
-            shutil.copyfile(file.path, path)
-        return FileRecord(path.name, file.size, checksum.result())
-    with path.open("wb") as opened:
-        file.write(opened)
-    return FileRecord(path.name, path.stat().st_size, file_digest(path, hashlib.sha256))
+    if isinstance(file, NewFile):
+        written = write_file(file, [path])
+        return FileRecord(path.name, written.size, written.sha256)
+    # Never a link, so that an edit in `out` cannot reach the cache.
+    if file.spare and file.spare.exists():
+        shutil.move(file.spare, path)
+    else:
+        shutil.copyfile(file.path, path)
+    return FileRecord(path.name, file.size, file.sha256)
 
 
 def _can_be_swapped(out: Path) -> bool:

@@ -23,6 +23,8 @@ class NewFile:
 class StoredFile:
     path: Path
     size: int
+    sha256: str
+    spare: Path | None = field(default=None, compare=False)  # a second copy, which may be taken
 
 
 @artifact

@@ -116,7 +116,9 @@ class Runner:
                 self._check_inputs(step)
             return {ancestor.name: self._notes[ancestor.name] for ancestor in step.lineage}
 
-        return self.cache.store(self.keys[step], artifacts, self.keys.origins[step], finish)
+        return self.cache.store(
+            self.keys[step], artifacts, self.keys.origins[step], finish, step in self.plan.goals
+        )
 
     def _keep(self, step: Step, artifacts: dict[str, Any], lock: ExitStack) -> None:
         """Store arrays behind the stages that go on with them. Those do not depend on it."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -35,8 +36,7 @@ class Symbols:
 
     def lookup(self, names: Iterable[str]) -> Ints:
         """Each name's id, or MISSING."""
-        ids = self.ids
-        return np.array([ids.get(name, MISSING) for name in names], np.int32)
+        return np.fromiter(map(self.ids.get, names, repeat(MISSING)), np.int32)
 
     def extended(self, names: Iterable[str]) -> "Symbols":
         """These symbols, and after them those of `names` that are new."""
