@@ -1,6 +1,8 @@
 """Hydra's config loader, set up for graphpipe. Sweeps send it to their workers."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,15 +11,18 @@ from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.utils import create_config_search_path
 from hydra.errors import ConfigCompositionException
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from .resolvers import data_resolvers
 from .schema import known_keys
 
 SHIPPED_CONFIGS = Path(str(files("graphpipe.configs")))
 _IS_HYDRAS = re.compile(r"[+~]*hydra[./]")
+_SLOT_OPTION = re.compile(r"\+\+slots\.([^.=]+)\.(?!file=)\w+=")
 # Gives a config's `override /lang: char` something to replace.
 _REPLACED = "_replaced_"
+
+Load = Callable[[list[str]], DictConfig]
 
 
 class Loader(ConfigLoaderImpl):
@@ -38,23 +43,47 @@ class Loader(ConfigLoaderImpl):
         from_shell: bool = True,
         validate_sweep_overrides: bool = True,
     ) -> DictConfig:
-        tried, config = overrides, None
-        while config is None:
-            try:
-                with data_resolvers():
-                    config = super().load_configuration(
-                        config_name, tried, run_mode, from_shell, validate_sweep_overrides
-                    )
-            except ConfigCompositionException as error:
-                if (mended := _mend_presets(tried, str(error))) == tried:
-                    raise
-                tried = mended
+        load = partial(
+            super().load_configuration,
+            config_name,
+            run_mode=run_mode,
+            from_shell=from_shell,
+            validate_sweep_overrides=validate_sweep_overrides,
+        )
+        config = _keeping_slot_paths(partial(_mending_presets, load), overrides)
         config.hydra.overrides.task = [word for word in overrides if not _IS_HYDRAS.match(word)]
         # Relative paths, and so the cache, are the same for all jobs; and a result has its own config.yaml.
         config.hydra.job.chdir = False
         config.hydra.output_subdir = None
         config.hydra.job.name = "graphpipe"
         return config
+
+
+def _keeping_slot_paths(load: Load, overrides: list[str]) -> DictConfig:
+    """Where a slot is just a path, `slots.NAME.boost=2` adds to it. Hydra would replace the path."""
+    slot_of = {word: match[1] for word in overrides if (match := _SLOT_OPTION.match(word))}
+    config = load([word for word in overrides if word not in slot_of])
+    if not slot_of:
+        return config
+    slots = config.get("slots")
+    written = OmegaConf.to_container(slots) if isinstance(slots, DictConfig) else {}
+    assert isinstance(written, dict)
+    paths = {name: written[name] for name in slot_of.values() if isinstance(written.get(name), str)}
+    config = load(sorted(overrides, key=lambda word: slot_of.get(word) in paths))
+    for name, path in paths.items():
+        OmegaConf.update(config, f"slots.{name}.file", path, force_add=True)
+    return config
+
+
+def _mending_presets(load: Load, overrides: list[str]) -> DictConfig:
+    while True:
+        try:
+            with data_resolvers():
+                return load(overrides)
+        except ConfigCompositionException as error:
+            if (mended := _mend_presets(overrides, str(error))) == overrides:
+                raise
+            overrides = mended
 
 
 def _mend_presets(overrides: list[str], complaint: str) -> list[str]:

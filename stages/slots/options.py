@@ -43,8 +43,7 @@ def configured_slots(slots: Any) -> Any:
     for name, slot in slots.items():
         if isinstance(slot, dict) and slot.get("file") is None:
             raise ConfigError(
-                f"slots.{name} has no file.",
-                f"Beside other options, the path goes under file: +slots.{name}.file=FILE.",
+                f"slots.{name} has no file.", f"Add +slots.{name}=FILE, or in YAML its key `file`."
             )
     return {
         str(name): slot if isinstance(slot, dict | list | SlotOptions) else {"file": slot}

@@ -30,6 +30,23 @@ def test_paths_work_as_typed():
         assert validate_config(composed(f"out={path}")).run.out == Path.cwd() / path
 
 
+@pytest.mark.parametrize(
+    ("words", "slot"),
+    [
+        ("+slots.CITY=a +slots.CITY.boost=2", {"file": "a", "boost": 2}),
+        ("slots.CITY.boost=2 slots.CITY=${out} out=a", {"file": "a", "boost": 2}),
+        ("slots.CITY=a slots.CITY.file=b slots.CITY.boost=2", {"file": "b", "boost": 2}),
+        ("slots.CITY=a slots.CITY.boost=2 slots.CITY=null", None),
+        (
+            "+experiment=five_slots slots.CITY.share=true",
+            {"file": "shipped:en/sample_cities.txt", "share": True},
+        ),
+    ],
+)
+def test_an_option_adds_to_a_slot_that_is_just_a_path(words, slot):
+    assert composed(*words.split())["slots"]["CITY"] == slot
+
+
 def test_a_tilde_is_the_home_folder():
     assert validate_config(composed("out=~/a b")).run.out == Path.home() / "a b"
 

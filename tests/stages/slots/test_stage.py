@@ -94,7 +94,7 @@ def test_marks_enclose_the_words_of_nested_slots(build, optimize):
         ({"X": "66 66 a\n"}, InputError, "slots.X.format=phrases"),
         ({"X": "0 1 1 1\n1\n"}, InputError, "slots.X.words"),
         ({"X": ("a\n", {"rule": "r"})}, ConfigError, "slots.X.rule is for the format jsgf"),
-        ({"X": ("a\n", {"file": None})}, ConfigError, r"no file.\n.*\+slots.X.file=FILE"),
+        ({"X": ("a\n", {"file": None})}, ConfigError, r"no file.\n.*\+slots.X=FILE"),
         ({"X": ("a\n", {"bost": 1})}, ConfigError, "Unknown key slots.X.bost"),
         ({"X": ("0 0 a a\n0\n", {"normalize": True})}, GraphpipeError, "no finite sum.\n.*slots.X.normalize"),
         ({"X": "0 1 <eps> a\n0 1 b b\n1\n"}, GraphpipeError, "output but no input"),
