@@ -1,5 +1,6 @@
 """Public grammars and the shipped ones accept what their rules say, and nothing else."""
 
+import calendar
 import itertools
 import re
 
@@ -111,63 +112,88 @@ def test_the_address_slot_of_paddlespeech(tmp_path, run):
 
 SHIPPED = {
     "en/year": (
-        "nineteen oh five, twenty twenty six, two thousand and four, eighteen hundred, ten sixty six",
+        "nineteen oh five, nineteen o five, twenty twenty six, two thousand and four, eighteen hundred, "
+        "ten sixty six",
         "nineteen, twenty five, three thousand",
     ),
     "en/date": (
-        "tomorrow, next friday, march thirty first, the twenty ninth of february, "
-        "monday may the first twenty twenty six",
-        "april thirty first, february thirtieth, march, next",
+        "tomorrow, tonight, next friday, this coming friday, next week, friday the thirteenth, may three, "
+        "june twenty ten, the fifth of next month, monday may the first twenty twenty six",
+        "april thirty one, february thirty, march, next",
     ),
     "en/time": (
-        "seven, seven thirty p m, a quarter to nine, six o'clock in the morning, twenty three oh five, noon",
+        "seven, seven thirty p m, a quarter to nine, ten till six, six o'clock in the morning, twelve noon, "
+        "eight tonight, twenty three oh five, oh eight hundred hours, half past midnight",
         "seven sixty, twenty five fifteen, half past, noon p m",
     ),
     "en/money": (
-        "one dollar, twelve euros and fifty cents, a hundred pounds, five dollars ninety nine, "
-        "two million three hundred thousand and one dollars, fifteen hundred dollars",
-        "five, dollars, two dollar, five pounds and ten cents",
+        "one dollar, twelve euros and fifty cents, a hundred and fifty thousand pounds, ten bucks, "
+        "five dollars ninety nine, fifteen hundred dollars, two point five billion dollars, "
+        "half a million euros, two million three hundred thousand and one dollars",
+        "five, dollars, two dollar, five pounds and ten cents, one thousand million dollars",
     ),
     "en/address": (
-        "four twenty one <STREET_SLOT> in <CITY_SLOT>, <STREET_SLOT>, one zero five <STREET_SLOT>",
+        "four twenty one <STREET_SLOT> in <CITY_SLOT>, <STREET_SLOT>, one zero five <STREET_SLOT>, "
+        "two thousand <STREET_SLOT> apartment four",
         "twelve, twelve <CITY_SLOT>",
     ),
-    "zh/year": ("二 零 二 六 年, 九 八 年, 两 千 年, 去年", "二 零 二 年, 二 零 二 六"),
+    "zh/year": ("二零二六年, 九八年, 两千年, 两千零一十年, 去年", "二零二年, 二零二六"),
     "zh/date": (
-        "明天, 下 个 星期 五, 三 月 八 号, 十 二 月 三 十 一 日, 二 零 二 六 年 十 月 一 日 周 四",
-        "二 月 三 十 号, 四 月 三 十 一 日, 十 三 月 一 号",
+        "明天, 大后天, 下个星期五, 这周末, 下个月五号, 三月八, 二零二六年三月, 正月初一, "
+        "二零二六年十月一日周四",
+        "十三月一号, 下个, 正月初十一",
     ),
     "zh/time": (
-        "三 点, 下午 两 点 半, 二 十 点 零 五 分, 七 点 一 刻, 差 五 分 八 点",
-        "二 十 五 点, 三 点 六 十 分",
+        "三点, 下午两点半, 今晚八点, 二十点零五分, 十四时三十分, 七点一刻, 差五分八点, 八点差五分",
+        "二十五点, 三点六十分",
     ),
     "zh/money": (
-        "五 块 钱, 三 百 五 十 元, 十 二 块 五, 两 块 八 毛 五, 一 千 零 一 十 元, 两 万 美元, 九 点 九 元",
-        "三 百, 一 百 十 元, 两 十 元",
+        "五块钱, 三百五十元, 十二块五, 两块八毛五, 两块五毛钱, 两万美元, 九点九元, 一点五万元, 一亿两千万元, "
+        "一百多块, 五百元整, 一百元人民币",
+        "三百, 一百十元, 两十元",
     ),
     "zh/address": (
-        "<CITY_SLOT> <DISTRICT_SLOT> <STREET_SLOT> 二 十 七 号, <DISTRICT_SLOT>",
-        "<STREET_SLOT> <CITY_SLOT>, 二 十 七 号",
+        "<CITY_SLOT><DISTRICT_SLOT><STREET_SLOT>二十七号, <DISTRICT_SLOT>, "
+        "<STREET_SLOT>幺零八号三号楼二单元五零一室",
+        "<STREET_SLOT><CITY_SLOT>, 二十七号",
     ),
 }
 
 
+def accepted(name, phrases):
+    graph = read_jsgf(SHIPPED_FOLDER / f"{name}.gram", None, "rule", lambda word: word.endswith("_SLOT>"))
+    fst, gap = determinized(graph.fst), " " if name.startswith("en/") else ""
+    words = [word + gap for word in graph.words.names]
+
+    def accepts(text, state=0):
+        if not text:
+            return fst.finals[state] < float("inf")
+        steps = ((words[label], target) for label, _, _, target in fst.arcs_of(state).tolist())
+        return any(text.startswith(word) and accepts(text[len(word) :], target) for word, target in steps)
+
+    return [phrase for phrase in phrases if accepts(phrase + gap)]
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_grammars(name):
-    graph = read_jsgf(SHIPPED_FOLDER / f"{name}.gram", None, "rule", lambda word: word.endswith("_SLOT>"))
-    fst = determinized(graph.fst)
-
-    def accepts(phrase):
-        state = 0
-        for label in graph.words.lookup(phrase.split()):
-            arcs = fst.arcs_of(state)
-            if label not in arcs["ilabel"]:
-                return False
-            (state,) = arcs["target"][arcs["ilabel"] == label]
-        return fst.finals[state] < float("inf")
-
     right, wrong = (phrases.split(", ") for phrases in SHIPPED[name])
-    assert list(filter(accepts, itertools.chain(right, wrong, [""]))) == right
+    assert accepted(name, [*right, *wrong, ""]) == right
+
+
+def test_the_shipped_dates_are_those_of_the_calendar():
+    units = ["", *"一二三四五六七八九"]
+    chinese = [*units, *(tens + unit for tens in ("十", "二十", "三十") for unit in units)]
+    ordinals = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
+    teens = [f"{stem}teenth" for stem in ("thir", "four", "fif", "six", "seven", "eigh", "nine")]
+    english = ["", *ordinals, "tenth", "eleventh", "twelfth", *teens, "twentieth"]
+    english += [*(f"twenty {one}" for one in ordinals), "thirtieth", "thirty first", "thirty second"]
+    days = list(itertools.product(range(1, 13), range(1, 33)))
+    is_real = [day <= calendar.monthrange(2024, month)[1] for month, day in days]
+    for name, phrases in [
+        ("en/date", [f"{calendar.month_name[month].lower()} {english[day]}" for month, day in days]),
+        ("zh/date", [f"{chinese[month]}月{chinese[day]}号" for month, day in days]),
+    ]:
+        assert accepted(name, phrases) == list(itertools.compress(phrases, is_real))
 
 
 def test_the_five_slot_experiment_reads_off_the_values(tmp_path):
