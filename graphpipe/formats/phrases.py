@@ -54,7 +54,8 @@ def read_phrases(path: Path, weighted: bool | None, option: str) -> PhraseList:
     tab (`new york<TAB>3`) or a colon (`new york :3`), so that `route 66` stays a phrase.
     """
     text = _tidy(read_text(path))
-    if weighted is None and not _WEIGHT_AFTER_TAB.search(text):
+    if weighted is None and "\t" in text and not _WEIGHT_AFTER_TAB.search(text):
+        _refuse_other_columns(path, text, option)
         text = _tidy(text.replace("\t", " "))
     lines = text.split("\n")
     numbers = np.flatnonzero(np.fromiter(map(bool, lines), bool, len(lines))) + 1
@@ -80,9 +81,23 @@ def _tidy(text: str) -> str:
     return text[1:]
 
 
+def _refuse_other_columns(path: Path, text: str, option: str) -> None:
+    """Tabs may stand between words. A tab on every line is a table, if there are spaces or counts too."""
+    rows = [line.partition("\t") for line in text.split("\n") if line]
+    is_table = len(rows) > 1 and all(tab for _, tab, _ in rows)
+    if is_table and (" " in text or all(_IS_NUMBER.fullmatch(first) for first, _, _ in rows)):
+        raise InputError(
+            path,
+            len(text) - len(text.lstrip("\n")) + 1,
+            "every line has a tab, like a table, but the last column holds no weights.",
+            f"Keep only the phrases, and after them any weights, or set {option}=false if all are words.",
+        )
+
+
 def _refuse_unmarked_weights(path: Path, lines: list[str], first_line: int, option: str) -> None:
-    if all(map(_NUMBER_AFTER_COMMA.search, lines)):
-        cause = "every line ends in a comma or a semicolon and a number, like a CSV file."
+    has_header = len(lines) > 2 and re.search("[,;]", lines[0])
+    if all(map(_NUMBER_AFTER_COMMA.search, lines[1:] if has_header else lines)):
+        cause = "the lines end in a comma or a semicolon and a number, like a CSV file."
         remedy = "Put a tab between each phrase and its weight"
     elif all(map(_NUMBER_AFTER_SPACE.search, lines)):
         cause = "every line ends in a number, which may be a weight or the phrase's last word."
