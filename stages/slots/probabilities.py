@@ -48,7 +48,7 @@ def _sum_states(fst: Fst, ahead: Floats, sums: Floats) -> float:
     """
     change = 0.0
     for state in range(len(fst.finals) - 1, -1, -1):
-        total = fst.finals[state] + 0.0
+        total = fst.finals[state]
         for index in range(fst.offsets[state], fst.offsets[state + 1]):
             arc = fst.arcs[index]
             total = _either(total, arc.cost + ahead[min(arc.target, len(ahead) - 1)])

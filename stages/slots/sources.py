@@ -11,8 +11,9 @@ from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.formats.jsgf.read import looks_like_jsgf, read_jsgf
 from graphpipe.formats.openfst import looks_like_fst, read_word_graph
+from graphpipe.formats.openfst.user_file import is_binary_fst
 from graphpipe.formats.phrases import PhraseList, read_phrases
-from graphpipe.formats.text import open_bytes
+from graphpipe.formats.text import read_head
 from graphpipe.graphs.connect import connect
 from graphpipe.notes import collect_notes, note
 from graphpipe.types.fst import NOT_FINAL, Fst, WordGraph, make_arcs
@@ -22,7 +23,6 @@ from ..grammar.from_ngrams import ngrams_to_fst
 from .options import Format, SlotOptions
 
 _ARPA_HEADER = re.compile(rb"(?:^|[\r\n])(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*[\r\n]|^mmap lm ")
-_BYTES_LOOKED_AT = 1 << 16
 _FORMAT_OF_OPTION = {"counts": "phrases", "words": "openfst", "acceptor": "openfst", "rule": "jsgf"}
 
 
@@ -42,14 +42,9 @@ def format_of(options: SlotOptions) -> Format:
         return options.format
     if looks_like_jsgf(options.file):
         return "jsgf"
-    if _looks_like_arpa(options.file):
+    if _ARPA_HEADER.search(read_head(options.file)):
         return "arpa"
     return "openfst" if looks_like_fst(options.file) else "phrases"
-
-
-def _looks_like_arpa(path: Path) -> bool:
-    with open_bytes(path) as file:
-        return bool(_ARPA_HEADER.search(file.read(_BYTES_LOOKED_AT)))
 
 
 def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool]) -> Source:
@@ -114,7 +109,7 @@ def _openfst_graph(options: SlotOptions, key: str) -> WordGraph:
     try:
         return read_word_graph(options.file, options.words, f"{key}.words", options.acceptor)
     except InputError as error:
-        if options.format or options.words:
+        if options.format or options.words or is_binary_fst(options.file):
             raise
         hint = f"\nIt begins like OpenFst. If it is a list of phrases, set {key}.format=phrases."
         raise InputError(error.path, error.line, error.cause, error.remedy + hint) from error

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from graphpipe.errors import InputError, LimitError, did_you_mean
-from graphpipe.formats.text import open_bytes
+from graphpipe.formats.text import read_head
 from graphpipe.graphs.connect import connect
 from graphpipe.notes import examples
 from graphpipe.types.fst import NOT_FINAL, Fst, WordGraph, make_arcs
@@ -21,8 +21,7 @@ _START, _END = 0, 1
 
 
 def looks_like_jsgf(path: Path) -> bool:
-    with open_bytes(path) as file:
-        return path.suffix.lower() in SUFFIXES or b"#JSGF" in file.read(1024).upper()
+    return path.suffix.lower() in SUFFIXES or b"#JSGF" in read_head(path, 1024).upper()
 
 
 def read_jsgf(path: Path, rule: str | None, rule_key: str, is_tag: Callable[[str], bool]) -> WordGraph:

@@ -30,7 +30,7 @@ alternative: [WEIGHT] item+
     | item "+" -> plus
     | item _TAG
 
-_HEADER: /#JSGF[^;\n]*;/i
+_HEADER: /#JSGF[^;\n]*;?/i
 PUBLIC: "public"
 WORD: /[^ \t\n;=|*+<>()\[\]{}\/"]+/
 QUOTED: /"(?:[^"\\\n]|\\.)*"/
@@ -186,7 +186,7 @@ class _Builder:
 
     def _weight(self, written: "Token") -> float:
         try:
-            weight = float(written[1:-1].strip().removesuffix("f"))
+            weight = float(written[1:-1].strip().lower().removesuffix("f"))
         except ValueError:
             weight = math.nan
         if not weight >= 0:

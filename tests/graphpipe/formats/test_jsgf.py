@@ -52,13 +52,15 @@ def test_a_rule_accepts_what_it_says(phrases, rules, expected):
     assert set(phrases(rules)) == expected
 
 
-@pytest.mark.parametrize("header", ["#JSGF v1.0;", "\ufeff#JSGF V1.0 UTF-8 en; \r\ngrammar a.b;\r\n", ""])
+@pytest.mark.parametrize(
+    "header", ["#JSGF v1.0;", "#JSGF V1.0\n", "\ufeff#JSGF V1.0 UTF-8 en; \r\ngrammar a.b;\r\n", ""]
+)
 def test_headers(phrases, header):
     assert set(phrases("public <r> = a;", header=header)) == {"a"}
 
 
 def test_weights_are_divided_by_their_sum(phrases):
-    assert phrases("public <r> = /3/ a | /1e0/ (b | c) | /0/ d;") == pytest.approx(
+    assert phrases("public <r> = /3/ a | /1e0F/ (b | c) | /0/ d;") == pytest.approx(
         {"a": 0.75, "b": 0.125, "c": 0.125}
     )
 
