@@ -14,6 +14,8 @@ DROPPED_FILE = "dropped_slot_entries.txt"
 def note_slot(grammar: Spelled, slot: Slot, copies: int) -> None:
     source, dropped = grammar.source, [entry for entry, _ in grammar.dropped]
     text = f"{source.name} ({source.format}): {slot.fst.describe()}, {describe_copies(copies)}"
+    if source.options.share and copies > 1:
+        text += "; it cannot be shared inside another slot, so share that one"
     if dropped:
         text += f"; {len(dropped):,} dropped for want of a spelling ({DROPPED_FILE}): {examples(dropped)}"
     note(

@@ -159,6 +159,11 @@ def test_a_shared_slot_forgets_the_words_before_it(tmp_path, build, share, copie
     assert kaldi("fstconnect TLG.fst | fstprint", record.out) == kaldi("fstprint TLG.fst", record.out)
 
 
+def test_the_summary_says_that_a_slot_inside_another_is_not_shared(tmp_path, build):
+    record = build(tagged_trigram(tmp_path), X="$Y\n", Y=("a\n", {"share": True}))
+    assert [note.text[0] for note in record.notes if "cannot be shared" in note.text] == ["Y"]
+
+
 def test_sharing_needs_a_back_off_lm(build):
     with pytest.raises(ConfigError, match="cannot be shared"):
         build(lm="0 1 <X> <X>\n1 2 <X> <X>\n2\n", X=("a\n", {"share": True}))
