@@ -8,10 +8,12 @@ from graphpipe.errors import LimitError
 from graphpipe.kernels.pair_table import PairTable
 from graphpipe.notes import note
 from graphpipe.types.arrays import Floats, Ints
-from graphpipe.types.fst import ARC, EPSILON, NOT_FINAL, Fst
+from graphpipe.types.fst import ARC, EPSILON, Fst
 
 from ..grammar.hubs import states_between_words, unigram_state
-from .product import SEVERAL_WORDS, Additions, Inputs, find_last_words, follow_phrases, mark_live, merge_arcs
+from .last_words import last_words
+from .merge import merged
+from .product import Additions, Inputs, follow_phrases
 from .trie import ROOT, Hotwords, build_trie
 
 # The arcs that may be added: FREE_ARCS, and MAX_GROWTH for each arc of G and each word of the list.
@@ -32,12 +34,8 @@ def boost_hotwords(G: Fst, hotwords: Hotwords) -> tuple[Fst, Ints]:
 
     is_hub = np.zeros(G.num_states, bool)
     is_hub[hubs] = True
-    last_word = np.zeros(G.num_states, np.int32)
-    last_word[hubs] = last_word[0] = SEVERAL_WORDS
-    find_last_words(G, last_word, np.empty(2 * G.num_states + 1, np.int32))
-
-    inputs = Inputs(G, G.arcs["ilabel"], trie, first_node, last_word, is_hub, loop_cost)
-    return _merged(G, _additions(inputs, len(hotwords.words)))
+    inputs = Inputs(G, G.arcs["ilabel"], trie, first_node, last_words(G, hubs), is_hub, loop_cost)
+    return merged(G, _additions(inputs, len(hotwords.words)))
 
 
 def _is_sorted(G: Fst) -> bool:
@@ -91,22 +89,3 @@ def _additions(inputs: Inputs, list_size: int) -> Additions:
                 "Shorten the list, or give the phrases to a slot.",
             )
         room = min(8 * room, limit)
-
-
-def _merged(G: Fst, added: Additions) -> tuple[Fst, Ints]:
-    """G and its additions, without the copies from which no phrase can be finished."""
-    sources, arcs = added.sources[: added.size[0]], added.arcs[: added.size[0]]
-    origins = np.concatenate([np.arange(G.num_states, dtype=np.int32), added.copies.filled()[:, 0]])
-    is_live = np.arange(len(origins)) < G.num_states
-    mark_live(sources, arcs["target"].copy(), is_live)
-    renumbered = np.cumsum(is_live, dtype=np.int32) - 1
-    kept = np.flatnonzero(is_live[arcs["target"]])
-    arcs = arcs.take(kept)
-    arcs["target"] = renumbered[arcs["target"]]
-
-    num_copies = int(renumbered[-1]) + 1 - G.num_states
-    finals = np.pad(G.finals, (0, num_copies), constant_values=NOT_FINAL)
-    more = Fst.from_arcs(renumbered[sources[kept]], arcs, finals)
-    merged = np.empty(G.num_arcs + more.num_arcs, ARC)
-    merge_arcs(G, added.gains, more, merged)
-    return Fst(np.pad(G.offsets, (0, num_copies), "edge") + more.offsets, merged, finals), origins[is_live]

@@ -20,9 +20,6 @@ from graphpipe.types.fst import EPSILON, Fst
 
 from .trie import ROOT, PhraseTrie
 
-UNREACHED = 0
-SEVERAL_WORDS = -1
-
 
 class Inputs(NamedTuple):
     G: Fst  # sorted by ilabel
@@ -42,35 +39,6 @@ class Additions(NamedTuple):
     arcs: Records
     size: Ints
     gains: Floats  # for each arc of G, what it gains where it stands
-
-
-@kernel
-def find_last_words(G: Fst, last_word: Ints, waiting: Ints) -> None:
-    """Complete `last_word`, which is UNREACHED but for the caller's SEVERAL_WORDS."""
-    for index in range(len(G.arcs)):
-        if G.arcs[index].ilabel != EPSILON:
-            _meet(last_word, G.arcs[index].target, G.arcs[index].ilabel)
-    # A state changes at most twice, so `waiting` needs room for twice the states.
-    for first in range(len(last_word) - 1, -1, -1):
-        waiting[0], size = first, 1
-        while size:
-            size -= 1
-            state = waiting[size]
-            index = G.offsets[state]
-            while index < G.offsets[state + 1] and G.arcs[index].ilabel == EPSILON:
-                if _meet(last_word, G.arcs[index].target, last_word[state]):
-                    waiting[size] = G.arcs[index].target
-                    size += 1
-                index += 1
-
-
-@subkernel
-def _meet(last_word: Ints, state: int, word: int) -> bool:
-    before = last_word[state]
-    if word == UNREACHED or before == word:
-        return False
-    last_word[state] = word if before == UNREACHED else SEVERAL_WORDS
-    return bool(before != SEVERAL_WORDS)
 
 
 @kernel
@@ -199,29 +167,3 @@ def _add_arc(
         arc = added.arcs[index]
         arc.ilabel, arc.olabel, arc.cost = ilabel, olabel, cost - inputs.trie.advance[node]
         arc.target = state if node == ROOT else len(inputs.last_word) + number_pair(added.copies, state, node)
-
-
-@kernel
-def mark_live(sources: Ints, targets: Ints, is_live: Flags) -> None:
-    """Mark each state that leads to a live one. Arcs mostly point forward, so a few sweeps do."""
-    changed = True
-    while changed:
-        changed = False
-        for index in range(len(sources) - 1, -1, -1):
-            if is_live[targets[index]] and not is_live[sources[index]]:
-                is_live[sources[index]] = changed = True
-
-
-@kernel
-def merge_arcs(G: Fst, gains: Floats, more: Fst, merged: Records) -> None:
-    """Each state's arcs in G, less their gains, and then its arcs in `more`."""
-    size = 0
-    for state in range(len(more.finals)):
-        if state < len(G.finals):
-            for index in range(G.offsets[state], G.offsets[state + 1]):
-                merged[size] = G.arcs[index]
-                merged[size].cost -= gains[index]
-                size += 1
-        for index in range(more.offsets[state], more.offsets[state + 1]):
-            merged[size] = more.arcs[index]
-            size += 1
