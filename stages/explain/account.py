@@ -7,8 +7,8 @@ from graphpipe.types.fst import EPSILON
 from graphpipe.types.ngrams import ROOT
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START
 
+from ..lm.corpus import UNKNOWN_WORDS
 from ..open_vocabulary.pieces import CONTINUES, OPENS
-from ..open_vocabulary.stage import UNKNOWN_WORDS
 from ..slots.tags import tags_of
 from .built import BuiltGrammar
 from .histories import Ngrams
@@ -121,7 +121,7 @@ class _Book:
         elif next_region == "slot":
             parts = [(self._slot_entry(source, target), cost)]
         elif (history := built.history(source)) is not None:
-            parts = self._ngram_parts(history, arc.ilabel, cost)
+            parts = self._ngram_parts(history, arc.ilabel, cost, target)
         else:
             parts = [("LM's epsilon arc" if arc.ilabel == arc.olabel == EPSILON else "LM", cost)]
         return parts + changes
@@ -132,13 +132,14 @@ class _Book:
         entry = self._take_ngram(self.built.history(source), tags_of(name))
         return f"into slot {name}, by {entry}" if entry else f"into slot {name}"
 
-    def _ngram_parts(self, history: int, label: int, cost: float) -> list[Part]:
+    def _ngram_parts(self, history: int, label: int, cost: float, target: int) -> list[Part]:
         ngrams, word = self._ngrams, self.built.names[label]
         if label == EPSILON:
             backoffs = self._backoffs([history, *ngrams.skipped_below(history)])
             if history != ROOT and abs(cost - sum(paid for _, paid in backoffs)) < _ROUNDING:
                 return backoffs
             # The one other epsilon between histories passes the tag of a slot that may be empty.
+            self._context = ngrams.words_of(self.built.history(target) or ROOT)
             return [("empty slot", cost)]
         ngram = ngrams.find(history, word)
         assert ngram
@@ -161,9 +162,7 @@ class _Book:
         return ""
 
     def _text(self, node: int) -> str:
-        words = self._ngrams.words_of(node)
-        certain = self.built.from_last_tag(words)
-        return " ".join(self._context[-len(words) :] if self._context[-len(certain) :] == certain else words)
+        return " ".join(self._context[-len(self._ngrams.words_of(node)) :])
 
     @property
     def _ngrams(self) -> Ngrams:

@@ -12,12 +12,12 @@ from graphpipe.types.tokens import Tokens
 
 from ..grammar.hubs import unigram_state
 from ..grammar.weights import LmScale, WordBonus, weighed
+from ..lm.corpus import UNKNOWN_WORDS
 from .model import SpellingModel, estimate_spelling_model
 from .pieces import CONTINUES, OPENS
 from .settings import OpenVocabulary, UnknownCost
 from .splice import entries_anywhere, entries_through_word, splice
 
-UNKNOWN_WORDS = ("<unk>", "<UNK>", "<Unk>")
 # The cost of `<unk>` in an LM that has none.
 ENTRY_COST = 3.0
 # Toolkits write a score such as -99 for an `<unk>` that is never to be used. It counts as none.

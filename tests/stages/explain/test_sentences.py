@@ -77,6 +77,19 @@ def test_a_slot_is_named_with_the_ngram_that_leads_into_it(run, tmp_path, marks)
     assert ("cannot end here" if marks else "is the tag of a slot") in tag.text
 
 
+def test_histories_that_share_a_state_after_their_slots_keep_their_own_names(run, tmp_path):
+    ngrams = TAGGED | {("<HOW>",): TAGGED["<WHO>",], ("<HOW>", "now"): TAGGED["<WHO>", "now"]}
+    settings = settings_of(tmp_path, ngrams, who="ann\n", how="lee\n")
+    settings["slots"] = {name: str(tmp_path / name.lower()) for name in ("WHO", "HOW")}
+    explanations = explain(run, settings, "ann now", "lee now", "ann me", "lee me")
+    assert [next(iter(explanation.words[1].parts)) for explanation in explanations] == [
+        "2-gram [<WHO> now]",
+        "2-gram [<HOW> now]",
+        "back-off from [<WHO>]",
+        "back-off from [<HOW>]",
+    ]
+
+
 def test_the_first_word_of_an_lm_and_unk_are_not_said_to_be_missing_from_it(run, tmp_path):
     ngrams = {("über",): (-2.0, None), ("<unk>",): (-2.0, None)} | NGRAMS
     first, unknown = explain(run, settings_of(tmp_path, ngrams), "call über", "call <unk>")
