@@ -14,9 +14,9 @@ from .harness import FOLDER, Bench, Workload, measure, print_header, print_row
 
 # alpha, beta and unk_score_offset.
 PEER_GRID = list(product((0.2, 0.35, 0.5), (0, 1, 2), (-10, -5, -2)))
-# Each decoder's default search, and then narrower ones.
+# Each decoder's default search comes first.
 PEER_BEAM_WIDTHS = (100, 20, 10, 5)
-SEARCHES = ([], *([f"eval.beam={beam}", "eval.min_active=1"] for beam in (12, 10, 8)))
+SEARCHES = ([], ["eval.beam=16", "eval.min_active=20"], ["eval.beam=10"], ["eval.beam=8"])
 
 Texts = dict[str, str]
 

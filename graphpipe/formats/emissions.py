@@ -78,11 +78,9 @@ def _read_arrays(path: Path) -> Iterator[tuple[str, Floats]]:
     if path.is_dir():
         # Hidden files are other programs' own, such as macOS's `._name.npy`.
         for file in sorted(path.glob("[!.]*.npy")):
-            with _reading_numpy(file), file.open("rb") as opened:
-                yield file.stem, read_array(opened, allow_pickle=False)
+            yield _read_npy(file)
     elif path.suffix.lower() == ".npy":
-        # The cache knows a single file by its content, and could not tell that the id had changed.
-        raise InputError(path, None, "this is one array, without an id.", "Name the folder that holds it.")
+        yield _read_npy(path)
     elif path.suffix.lower() == ".npz":
         with _reading_numpy(path), ZipFile(path) as archive:
             for entry in archive.infolist():
@@ -90,6 +88,11 @@ def _read_arrays(path: Path) -> Iterator[tuple[str, Floats]]:
                     yield entry.filename.removesuffix(".npy"), read_array(member, allow_pickle=False)
     else:
         yield from read_ark(path)
+
+
+def _read_npy(path: Path) -> tuple[str, Floats]:
+    with _reading_numpy(path), path.open("rb") as file:
+        return path.stem, read_array(file, allow_pickle=False)
 
 
 @contextmanager

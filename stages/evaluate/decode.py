@@ -17,8 +17,8 @@ from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
 from .greedy import TokenText
-from .search import Pruning
-from .settings import Beam, EmissionsFile, MaxActive, MinActive
+from .searching import SearchingStage
+from .settings import EmissionsFile
 from .words import spoken_words
 
 
@@ -39,14 +39,9 @@ class Decoding:
     search_seconds: float  # of CPU time, without loading
 
 
-class Decode(Stage):
+class Decode(SearchingStage):
     name = "decode"
     gives = ("decoding",)
-
-    emissions: EmissionsFile
-    beam: Beam
-    max_active: MaxActive
-    min_active: MinActive
 
     def applies(self) -> bool:
         return self.emissions is not None
@@ -63,7 +58,7 @@ class Decode(Stage):
                 read.append((utterance, len(scores), token_text.of_best_tokens(scores)))
                 yield scores
 
-        settings = SearchSettings(graph_file.path, Pruning(self.beam, self.max_active, self.min_active))
+        settings = SearchSettings(graph_file.path, self.pruning())
         heard = search_all(settings, scores_in_turn())
         utterances = [
             DecodedUtterance(utterance, frames, path.words, path.reached_final, greedy_text)

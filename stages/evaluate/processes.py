@@ -47,7 +47,7 @@ def search_all(settings: SearchSettings, utterances: Iterable[Floats]) -> list[H
     workers, batches = len(first), chain(first, batches)
     if workers > 1 and "fork" in multiprocessing.get_all_start_methods():
         return _search_in_child(settings, workers, batches)
-    search = Search(settings.graph, *settings.pruning)
+    search = Search(settings.graph, settings.pruning)
     return [_hear(search, scores) for batch in batches for scores in batch]
 
 
@@ -108,7 +108,7 @@ def serve() -> None:
 
 @cache
 def _loaded(settings: SearchSettings) -> Search:
-    return Search(settings.graph, *settings.pruning)
+    return Search(settings.graph, settings.pruning)
 
 
 def _hear_batch(settings: SearchSettings, batch: list[Floats]) -> list[Heard]:

@@ -7,11 +7,17 @@ from typing import NamedTuple
 from graphpipe.errors import GraphpipeError
 from graphpipe.types.arrays import Floats
 
+KALDI_BEAM, KALDI_MIN_ACTIVE = 16.0, 20
+_RETRY_FACTOR = 1.5
+
 
 class Pruning(NamedTuple):
     beam: float
     max_active: int
     min_active: int
+
+    def widened(self) -> "Pruning":
+        return Pruning(_RETRY_FACTOR * self.beam, self.max_active, max(self.min_active, KALDI_MIN_ACTIVE))
 
 
 @dataclass(frozen=True)
@@ -26,21 +32,27 @@ class BestPath:
 class Search:
     """Holds a vector FST in memory. The decoder does not check that the graph's labels fit the scores."""
 
-    def __init__(self, graph: Path, beam: float, max_active: int, min_active: int = 20) -> None:
-        import kaldi_decoder
+    def __init__(self, graph: Path, pruning: Pruning) -> None:
         import kaldifst
 
         self._graph = kaldifst.StdVectorFst.read(str(graph))
         if self._graph is None:
             raise GraphpipeError("kaldifst cannot load the graph.", "Check the free memory, and run again.")
-        # The decoder aborts unless min_active is the smaller.
-        self._options = kaldi_decoder.FasterDecoderOptions(beam, max_active, min(min_active, max_active - 1))
+        self._pruning = pruning
 
     def best_path(self, log_probabilities: Floats) -> BestPath:
+        """A search that reaches no final state is repeated once, wider."""
+        path = self._search(log_probabilities, self._pruning)
+        return path if path.reached_final else self._search(log_probabilities, self._pruning.widened())
+
+    def _search(self, log_probabilities: Floats, pruning: Pruning) -> BestPath:
         import kaldi_decoder
         import kaldifst
 
-        decoder = kaldi_decoder.FasterDecoder(self._graph, self._options)
+        beam, max_active, min_active = pruning
+        # The decoder aborts unless min_active is the smaller.
+        options = kaldi_decoder.FasterDecoderOptions(beam, max_active, min(min_active, max_active - 1))
+        decoder = kaldi_decoder.FasterDecoder(self._graph, options)
         decoder.decode(kaldi_decoder.DecodableCtc(log_probabilities))
         found, path = decoder.get_best_path()
         if not found:

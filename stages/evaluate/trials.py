@@ -14,7 +14,7 @@ from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
-from .lattice import search_lattice
+from .lattice_search import search_lattice
 from .references import References
 from .reweigh import Point, weights_at, word_kinds
 from .scoring import count_errors

@@ -6,7 +6,6 @@ from typing import cast
 import numpy as np
 
 from graphpipe.engine.results import FollowUp
-from graphpipe.engine.stage import Stage
 from graphpipe.errors import ConfigError
 from graphpipe.formats.emissions import read_emissions
 from graphpipe.notes import note
@@ -15,13 +14,14 @@ from graphpipe.types.fst import FstStream
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
-from ..grammar.weights import LmScale, WordBonus
-from ..open_vocabulary.settings import OpenVocabulary, UnknownCost
+from ..grammar.weights import WordBonus
+from ..open_vocabulary.settings import UnknownCost
 from ..slots.layout import SlotLayout
 from .references import References
 from .reweigh import Point
-from .search import Pruning
-from .settings import Beam, EmissionsFile, MaxActive, MinActive, TranscriptsFile
+from .search import KALDI_BEAM, KALDI_MIN_ACTIVE
+from .searching import SearchingStage
+from .settings import TranscriptsFile
 from .surface import Surface, descend
 from .trials import Trials
 
@@ -31,20 +31,14 @@ FIRST_GUESS = Point(scale=0.5, word_bonus=1.0, unknown_cost=0.0)
 STEP = Point(scale=2**0.5, word_bonus=1.0, unknown_cost=1.5)
 
 
-class Tune(Stage):
+class Tune(SearchingStage):
     name = "tune"
     gives = ("tuned",)
     commands = ("tune",)
 
-    emissions: EmissionsFile
     text: TranscriptsFile
-    beam: Beam
-    max_active: MaxActive
-    min_active: MinActive
-    scale: LmScale
     word_bonus: WordBonus
     unknown_cost: UnknownCost
-    open_vocabulary: OpenVocabulary
 
     def applies(self) -> bool:
         return self.emissions is not None and self.text is not None
@@ -63,7 +57,8 @@ class Tune(Stage):
         length = references.length_of([utterance for utterance, _ in read_emissions(emissions, num_tokens)])
         built = Point(self.scale, self.word_bonus, self.unknown_cost)
         marks = slot_layout.marks if slot_layout else ()
-        pruning = Pruning(self.beam, self.max_active, self.min_active)
+        # One search serves a whole grid of weights, so it is a wide one.
+        pruning = self.pruning_or(KALDI_BEAM, KALDI_MIN_ACTIVE)
         trials = Trials(TLG.collect(), built, lexicon, marks, emissions, num_tokens, references, pruning)
 
         def count_errors(centre: Ints, places: Ints) -> Ints:

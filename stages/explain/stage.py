@@ -14,7 +14,8 @@ from graphpipe.progress import with_progress
 
 from ..evaluate.references import References
 from ..evaluate.search import Search
-from ..evaluate.settings import Beam, EmissionsFile, MaxActive, MinActive, TranscriptsFile
+from ..evaluate.searching import SearchingStage
+from ..evaluate.settings import EmissionsFile, TranscriptsFile
 from ..lexicon.separators import Separators
 from ..topology.shapes import TopologyName
 
@@ -81,12 +82,9 @@ class ExplainSentences(_Explain):
             yield f"No utterance has this id. {hint}"
 
 
-class ExplainUtterances(_Explain):
+class ExplainUtterances(_Explain, SearchingStage):
     name = "explain_errors"
 
-    beam: Beam
-    max_active: MaxActive
-    min_active: MinActive
     separators: Separators
 
     def applies(self) -> bool:
@@ -101,7 +99,7 @@ class ExplainUtterances(_Explain):
     ) -> Printout:
         from .utterance import Judge, errors_text
 
-        search = Search(graph_file.path, self.beam, self.max_active, self.min_active)
+        search = Search(graph_file.path, self.pruning())
         judge = Judge(built_grammar, references, topology, self.separators, search)
         wanted = dict.fromkeys(self.arguments or references.transcripts)
         emissions = read_emissions(cast(Path, self.emissions), len(built_grammar.tokens.names))

@@ -18,7 +18,7 @@ from graphpipe.types.lexicon import Lexicon
 from graphpipe.units import counted
 
 from ..evaluate.references import References
-from ..evaluate.search import BestPath, Search
+from ..evaluate.search import BestPath, Pruning, Search
 from ..evaluate.words import spoken_words
 from ..lexicon.separators import Mode, loosened
 from ..lg.direct.build import build_directly
@@ -33,7 +33,7 @@ Blame = Literal["vocabulary", "LM", "beam", "acoustic model"]
 
 # Costs that differ by less are equal but for rounding.
 _TIE = 1e-3
-_ALL_STATES = 2**31 - 1
+_NO_PRUNING = Pruning(math.inf, 2**31 - 1, 0)
 _COSTS = ("acoustic", "graph", "total")
 _WIDEN = "Raise eval.beam or eval.max_active."
 
@@ -98,7 +98,7 @@ class Judge:
             path = Path(folder, "TLG.fst")
             with path.open("wb") as file:
                 write_vector_fst(file, expand(lg, self.topology, self.built.tokens.blank_label))
-            best = Search(path, math.inf, _ALL_STATES).best_path(scores)
+            best = Search(path, _NO_PRUNING).best_path(scores)
         return best if best.reached_final else None
 
     def _missed_unknown_words(self, said: list[str], heard: list[str]) -> list[str]:

@@ -59,8 +59,6 @@ def test_a_folder_is_read_without_other_files(tmp_path):
     (tmp_path / "._a.npy").write_text("macOS")
     (tmp_path / "text").write_text("a b")
     assert_holds_the_scores(tmp_path, tolerance=0.02)
-    with pytest.raises(InputError, match="Name the folder"):
-        list(read_matrices(tmp_path / "a.npy"))
 
 
 @pytest.mark.parametrize(("writer", "mode"), [("Float", "ark"), ("Double", "ark"), ("Float", "ark,t")])

@@ -123,6 +123,36 @@ def test_an_utterance_without_a_final_state_is_named_and_scored(run, tmp_path, l
     assert (record.figures("wer")["errors"], record.figures("wer")["length"]) == (2, 5)
 
 
+def test_a_search_that_loses_every_ending_is_repeated_wider(run, tmp_path, letters):
+    (tmp_path / "G.txt").write_text("0 1 ab ab\n1 2 cab cab\n2\n0 3 dad dad\n3\n")
+    settings = letters({"u": ("ab|", "dad")}, margin=5) | {"lm.arpa": None, "lm.fst": str(tmp_path / "G.txt")}
+    record = run(settings | {"eval.beam": 4, "eval.min_active": 1})
+    assert record.figures("decode")["unfinished"] == []
+    assert read_lines(record.out / "hyp.txt") == {"u": "dad"}
+
+
+@pytest.mark.parametrize("lang", ["bpe500", "char"])
+@pytest.mark.parametrize("is_open", [False, True])
+@pytest.mark.parametrize("scale", [0.5, 1])
+def test_the_default_search_gets_right_what_a_wide_one_does(run, lang, is_open, scale):
+    settings = sample_settings(lang) | {"lm.scale": scale, "open_vocabulary": is_open}
+    said = read_lines(Path(settings["eval.text"])).items()
+    default, wide = (
+        said & read_lines(run(settings | search).out / "hyp.txt").items()
+        for search in ({}, {"eval.beam": 24, "eval.min_active": 200})
+    )
+    assert default == wide != set()
+
+
+def test_one_array_is_known_by_its_file_name_even_after_renaming(run, tmp_path, letters):
+    settings = letters({"first": ("ab|", "ab"), "second": ("ab|", "dad")})
+    np.save(tmp_path / "first.npy", clear_speech(LETTERS, "ab|"))
+    record = run(settings | {"eval.emissions": str(tmp_path / "first.npy")})
+    assert (read_lines(record.out / "hyp.txt"), record.figures("wer")["wer"]) == ({"first": "ab"}, 0)
+    record = run(settings | {"eval.emissions": str((tmp_path / "first.npy").rename(tmp_path / "second.npy"))})
+    assert (read_lines(record.out / "hyp.txt"), record.figures("wer")["wer"]) == ({"second": "ab"}, 100)
+
+
 def test_slot_marks_are_written_but_not_scored(run, tmp_path, letters):
     settings = letters({"u": ("ab|dad|", "ab dad")}) | write_task(
         tmp_path, LETTERS, unigrams("ab", "<X_SLOT>")

@@ -4,7 +4,7 @@ from omegaconf import OmegaConf
 
 from graphpipe.errors import ConfigError, LimitError
 from graphpipe.formats.openfst import read_vector_fst
-from graphpipe.stages.evaluate import lattice, trials
+from graphpipe.stages.evaluate import lattice, lattice_search, trials
 from graphpipe.stages.evaluate.search import Pruning, Search
 from graphpipe.stages.evaluate.surface import Surface, descend, grid_around
 from graphpipe.stages.evaluate.tune import KEYS
@@ -32,10 +32,10 @@ def test_a_reweighed_lattice_gives_what_kaldi_finds_in_the_rebuilt_graph(run, tm
     }
     graph = read_vector_fst(run(settings).out / "TLG.fst")
     out = run(settings | {"lm.scale": 0.4, "lm.word_bonus": 1.5}).out
-    kaldi = Search(out / "TLG.fst", beam=1000, max_active=10**6)
+    kaldi = Search(out / "TLG.fst", NO_PRUNING)
     for frames in (0, 1, 5, 20, 40):
         scores = noise(seed, frames, len(task.tokens))
-        found = lattice.search_lattice(graph, scores, weights(out, 1.0, 0.0), NO_PRUNING, 1000.0)
+        found = lattice_search.search_lattice(graph, scores, weights(out, 1.0, 0.0), NO_PRUNING, 1000.0)
         assert found.best_words(weights(out, 0.4, 1.5)).tolist() == kaldi.best_path(scores).words
 
 
@@ -43,14 +43,14 @@ def test_pruning_keeps_the_best_path_and_limits_hold(run, tmp_path, monkeypatch)
     out = run(Task.random(1).write(tmp_path / "task")).out
     arguments = read_vector_fst(out / "TLG.fst"), noise(0, 50, 4), weights(out, 1.0, 0.0)
     wide, narrow, few = (
-        lattice.search_lattice(*arguments, *limits)
+        lattice_search.search_lattice(*arguments, *limits)
         for limits in [(NO_PRUNING, 1000.0), (NO_PRUNING, 1.0), (Pruning(1000.0, 5, 0), 1000.0)]
     )
     assert narrow.best_words(arguments[2]).tolist() == wide.best_words(arguments[2]).tolist() != []
     assert 0 < len(narrow.links) < len(wide.links) / 4 and 0 < len(few.links) < len(wide.links) / 4
-    monkeypatch.setattr(lattice, "MAX_LINKS", 100)
+    monkeypatch.setattr(lattice_search, "MAX_LINKS", 100)
     with pytest.raises(LimitError, match="50 frames"):
-        lattice.search_lattice(*arguments, NO_PRUNING, 10.0)
+        lattice_search.search_lattice(*arguments, NO_PRUNING, 10.0)
 
 
 def scaled_sample(folder, factor):
