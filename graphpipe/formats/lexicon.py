@@ -78,19 +78,18 @@ def _scan(text: str, token_names: list[str]) -> tuple[_Lines, str]:
 
 @kernel
 def _scan_lines(names: Bytes, tokens: WordTable, text: Bytes, words: WordTable, lines: _Lines) -> None:
-    # Not the constants True, False and 0, for each of which read_word would be compiled anew.
-    may_add, position = len(text) > 0, 0 * len(text)
+    position = 0
     while position < len(names):
-        position = read_word(tokens, names, position, may_add)[1] + 1
-    position = 0 * len(text)
+        position = read_word(tokens, names, position, True)[1] + 1
+    position = 0
     for line in range(len(lines.word)):
         size, is_plain = lines.offsets[line], True
         position, lines.word[line] = skip_blanks(text, position), _NO_WORD
         if not is_line_end(text[position]):
-            lines.word[line], position = read_word(words, text, position, may_add)
+            lines.word[line], position = read_word(words, text, position, True)
             position = skip_blanks(text, position)
         while not is_line_end(text[position]):
-            lines.tokens[size], position = read_word(tokens, text, position, not may_add)
+            lines.tokens[size], position = read_word(tokens, text, position, False)
             is_plain &= lines.tokens[size] >= 0
             size, position = size + 1, skip_blanks(text, position)
         lines.offsets[line + 1] = size if is_plain else lines.offsets[line]

@@ -7,43 +7,47 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.types.arrays import Bytes, Ints
+from graphpipe.types.arrays import Bytes, Ints, Records, check_id_range
 
-from .jit import kernel, subkernel
+from .jit import kernel, subkernel, wide
 from .pair_table import first_slot
+from .prefetch import AHEAD, prefetch
 
 TAB, LINE_FEED, RETURN, SPACE = 9, 10, 13, 32
 # A word of up to this many bytes is its own key, so finding it compares no text.
 _PACKED_BYTES = 7
 _FNV_PRIME = np.uint64(0x100000001B3)
+_HASHED = np.uint64(1 << 63)
+# A free slot has the key 0, which no word has. `offset` is that of the word in the table's text.
+_SLOT = np.dtype((np.record, [("key", "u8"), ("number", "i4"), ("offset", "u4")]))
+SCANNED_WORD = np.dtype((np.record, [("key", "u8"), ("number", "i4"), ("begin", "i4")]))
 
 
 class WordTable(NamedTuple):
-    """Word n is `text[offsets[n]:offsets[n + 1] - 1]`, for n below `size[0]`. A line feed follows each."""
+    """The `size[0]` words fill the first `text_size[0]` bytes of `text`, each before a line feed."""
 
-    slots: Ints  # a word's number plus one, or 0 where free
-    keys: Ints
-    offsets: Ints
+    slots: Records
     text: Bytes
     size: Ints
+    text_size: Ints
 
     @staticmethod
     def empty(words: int = 0, text_bytes: int = 0) -> "WordTable":
-        slots = np.zeros(2 << words.bit_length(), np.int32)
-        keys, offsets = np.empty(len(slots) // 2, np.uint64), np.zeros(len(slots) // 2 + 1, np.int64)
-        return WordTable(slots, keys, offsets, np.empty(text_bytes, np.uint8), np.zeros(1, np.int64))
+        check_id_range(text_bytes // 2, "pairs of bytes in a vocabulary")
+        slots, text = np.zeros(2 << words.bit_length(), _SLOT), np.empty(text_bytes, np.uint8)
+        return WordTable(slots, text, np.zeros(1, np.int64), np.zeros(1, np.int64))
 
     def with_room(self, words: int, text_bytes: int) -> "WordTable":
         """This table, or a larger copy, with room for more words. `text_bytes` counts their separators."""
         text = self.filled_text()
-        if self.size[0] + words <= len(self.keys) and len(text) + text_bytes <= len(self.text):
+        if self.size[0] + words <= len(self.slots) // 2 and len(text) + text_bytes <= len(self.text):
             return self
         larger = WordTable.empty(int(self.size[0] + words), 2 * (len(text) + text_bytes))
         _add_words(larger, text)
         return larger
 
     def filled_text(self) -> Bytes:
-        return self.text[: self.offsets[self.size[0]]]
+        return self.text[: self.text_size[0]]
 
     def names(self) -> list[str]:
         return self.filled_text().tobytes().decode().split("\n")[:-1]
@@ -67,50 +71,68 @@ def skip_blanks(text: Bytes, position: int) -> int:
 
 
 @subkernel
-def common_length(first: Bytes, first_begin: int, second: Bytes, second_begin: int, limit: int) -> int:
-    index = 0
-    while index < limit and first[first_begin + index] == second[second_begin + index]:
-        index += 1
-    return index
+def scan_word(text: Bytes, begin: int) -> tuple[np.uint64, int]:
+    """The key of the word at `begin`, and where it ends."""
+    end, key = begin, np.uint64(1)
+    while not is_separator(text[end]):
+        key = key * (np.uint64(256) if end - begin < _PACKED_BYTES else _FNV_PRIME) + np.uint64(text[end])
+        end += 1
+    return key | _HASHED * np.uint64(end - begin > _PACKED_BYTES), end
 
 
 @subkernel
 def read_word(table: WordTable, text: Bytes, begin: int, may_add: bool) -> tuple[int, int]:
     """The number of the word at `begin`, or -1 if it is new and may not be added; and where it ends."""
-    end, key = begin, np.uint64(1)
-    while not is_separator(text[end]):
-        key = key * (np.uint64(256) if end - begin < _PACKED_BYTES else _FNV_PRIME) + np.uint64(text[end])
-        end += 1
-    length = end - begin
-    key |= np.uint64(length > _PACKED_BYTES) << np.uint64(63)
-    slot = first_slot(table.slots, key)
-    while table.slots[slot]:
-        number = table.slots[slot] - 1
-        if table.keys[number] == key and (
-            length <= _PACKED_BYTES or _is_word(table, number, text, begin, end)
-        ):
-            return number, end
-        slot = (slot + 1) & (len(table.slots) - 1)
-    if not may_add:
-        return -1, end
-    number = table.size[0]
-    for index in range(length):
-        table.text[table.offsets[number] + index] = text[begin + index]
-    table.text[table.offsets[number] + length] = LINE_FEED
-    table.offsets[number + 1] = table.offsets[number] + length + 1
-    table.keys[number], table.slots[slot], table.size[0] = key, number + 1, number + 1
-    return number, end
+    key, end = scan_word(text, begin)
+    return _number_word(table, text, begin, key, may_add), end
+
+
+@kernel
+def number_words(table: WordTable, text: Bytes, words: Records, may_add: bool) -> int:
+    """Give each SCANNED_WORD its number. Returns how many have one: it stops at a word that is refused."""
+    last = len(words) - 1
+    for index in range(len(words)):
+        prefetch(table.slots, first_slot(table.slots, words[min(index + 2 * AHEAD, last)].key))
+        prefetch(table.text, table.slots[first_slot(table.slots, words[min(index + AHEAD, last)].key)].offset)
+        word = words[index]
+        word.number = _number_word(table, text, word.begin, word.key, may_add)
+        if word.number < 0:
+            return index
+    return len(words)
 
 
 @subkernel
-def _is_word(table: WordTable, number: int, text: Bytes, begin: int, end: int) -> bool:
-    known = table.offsets[number]
-    same_length = table.offsets[number + 1] - known - 1 == end - begin
-    return same_length and common_length(table.text, known, text, begin, end - begin) == end - begin
+def _number_word(table: WordTable, text: Bytes, begin: int, key: np.uint64, may_add: bool) -> int:
+    place = first_slot(table.slots, key)
+    while table.slots[place].key:
+        slot = table.slots[place]
+        if slot.key == key and (key < _HASHED or _is_same_word(table.text, slot.offset, text, begin)):
+            return wide(slot.number)
+        place = (place + 1) & (len(table.slots) - 1)
+    if not may_add:
+        return -1
+    slot = table.slots[place]
+    slot.key, slot.number, slot.offset = key, table.size[0], table.text_size[0]
+    while not is_separator(text[begin]):
+        table.text[table.text_size[0]] = text[begin]
+        table.text_size[0] += 1
+        begin += 1
+    table.text[table.text_size[0]] = LINE_FEED
+    table.text_size[0] += 1
+    table.size[0] += 1
+    return wide(slot.number)
+
+
+@subkernel
+def _is_same_word(known: Bytes, offset: int, text: Bytes, begin: int) -> bool:
+    while known[offset] == text[begin] and known[offset] != LINE_FEED:
+        offset, begin = offset + 1, begin + 1
+    return known[offset] == LINE_FEED and is_separator(text[begin])
 
 
 @kernel
 def _add_words(table: WordTable, text: Bytes) -> None:
+    """`text` has a line end after each word."""
     position = 0
     while position < len(text):
         position = read_word(table, text, position, True)[1] + 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphpipe.errors import LimitError
 from graphpipe.kernels.arcs import set_arc
-from graphpipe.kernels.jit import kernel, subkernel
+from graphpipe.kernels.jit import kernel, subkernel, wide
 from graphpipe.kernels.pair_table import PairTable, number_pair
 from graphpipe.types.arrays import Flags, Ints, Records
 from graphpipe.types.fst import ARC, EPSILON, NOT_FINAL, Fst
@@ -80,7 +80,7 @@ def _mark_stops(fst: Fst, is_stop: Flags) -> bool:
 def _close(fst: Fst, order: Ints, done: int, closures: Closures, joins: Joins, latest_jump: Ints) -> int:
     """Goes on through `order` while there is room for jumps, and returns how far it came."""
     spans, jumps = closures.spans, closures.jumps
-    end = spans[order[done - 1], 1] + 0 if done else 0
+    end = wide(spans[order[done - 1], 1]) if done else 0
     for place in range(done, len(order)):
         state, begin = order[place], end
         for index in range(fst.offsets[state], fst.offsets[state + 1]):
@@ -90,7 +90,7 @@ def _close(fst: Fst, order: Ints, done: int, closures: Closures, joins: Joins, l
             if end + 1 + spans[arc.target, 1] - spans[arc.target, 0] > len(jumps):
                 return place
             if closures.is_stop[arc.target]:
-                end = _add_jump(jumps, begin, end, latest_jump, arc.olabel + 0, arc.cost, arc.target)
+                end = _add_jump(jumps, begin, end, latest_jump, arc.olabel, arc.cost, arc.target)
             for further in range(spans[arc.target, 0], spans[arc.target, 1]):
                 jump = jumps[further]
                 output = join_outputs(joins, arc.olabel, jump.olabel)

@@ -86,8 +86,7 @@ def _number_words(text: Bytes, table: WordTable, ids: Ints) -> int:
             ids[size] = START
             size += 1
             while not is_line_end(text[position]):
-                # Always true. A literal would make Numba compile read_word once more.
-                word, end = read_word(table, text, position, len(text) > 0)
+                word, end = read_word(table, text, position, True)
                 ids[size] = FIRST_WORD + word
                 size += 1
                 position = skip_blanks(text, end)

@@ -1,4 +1,4 @@
-"""The kernel that parses n-gram lines: `log10(p) word... [log10(back-off)]`."""
+"""Parses n-gram lines: `log10(p) word... [log10(back-off)]`."""
 
 import math
 from typing import NamedTuple
@@ -9,14 +9,15 @@ from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.numbers import read_number
 from graphpipe.kernels.trie import find_child
 from graphpipe.kernels.word_table import (
+    SCANNED_WORD,
     WordTable,
-    common_length,
     is_line_end,
     is_separator,
-    read_word,
+    number_words,
+    scan_word,
     skip_blanks,
 )
-from graphpipe.types.arrays import Bytes, Floats, Ints
+from graphpipe.types.arrays import Bytes, Floats, Ints, Records
 from graphpipe.types.ngrams import ROOT, NgramTrie
 
 NO_FAULT, BAD_SCORE, TOO_FEW_WORDS, UNKNOWN_WORD, BAD_BACKOFF, TOO_MANY_FIELDS = range(6)
@@ -52,69 +53,68 @@ class Context(NamedTuple):
     sentence_end: int
 
 
-class LastHistory(NamedTuple):
-    """By word of the history on the line before: its node, and the bytes up to and with its separator."""
+def parse_lines(text: Bytes, context: Context) -> tuple[Rows, int, int]:
+    """The rows, then the first fault and the position of the field that has it.
 
-    nodes: Ints
-    lengths: Ints
-
-    @staticmethod
-    def empty(order: int) -> "LastHistory":
-        return LastHistory(np.empty(order, np.int64), np.zeros(order, np.int64))
+    Words are looked up in a pass of their own, where their cache misses can overlap.
+    """
+    # The shortest line has a one-byte score and one-byte words, each with a separator.
+    room = len(text) // (2 * context.order + 2) + 1
+    rows, words = Rows.empty(room), np.empty(room * context.order, SCANNED_WORD)
+    num_words, fault, position = _scan_lines(text, context.order, rows, words)
+    known = number_words(context.words, text, words[:num_words], context.order == 1)
+    if known < num_words:
+        return rows, UNKNOWN_WORD, int(words["begin"][known])
+    rows = Rows(*(column[: num_words // context.order] for column in rows))
+    _find_histories(words, context, np.empty(context.order, np.int64), rows)
+    return rows, fault, position
 
 
 @kernel
-def parse_lines(text: Bytes, context: Context, last: LastHistory, rows: Rows) -> tuple[int, int, int]:
-    """Fill `rows`. Returns their number, then the first fault and the position of the field that has it."""
-    count = position = last_begin = 0
+def _scan_lines(text: Bytes, order: int, rows: Rows, words: Records) -> tuple[int, int, int]:
+    """Read the scores and find the words. Returns the number of words, a fault and its position."""
+    row = count = position = 0
     while position < len(text):
         if is_separator(text[position]):
             position += 1
             continue
-        rows.position[count] = position
-        rows.cost[count], end = _read_cost(text, position)
-        if math.isnan(rows.cost[count]):
+        rows.position[row] = position
+        rows.cost[row], end = _read_cost(text, position)
+        if math.isnan(rows.cost[row]):
             return count, BAD_SCORE, position
-
-        begin = skip_blanks(text, end)
-        known = _count_known_words(text, last, last_begin, begin, context.order - 1)
-        history, position, last_begin = ROOT, begin, begin
-        if known:
-            history, position = last.nodes[known - 1], skip_blanks(text, begin + last.lengths[known - 1])
-        for place in range(known, context.order):
+        position = skip_blanks(text, end)
+        for _ in range(order):
             if is_line_end(text[position]):
                 return count, TOO_FEW_WORDS, position
-            word, end = read_word(context.words, text, position, context.order == 1)
-            if word < 0:
-                return count, UNKNOWN_WORD, position
-            if place < context.order - 1:
-                history = _extend(context, history, word, place)
-                last.nodes[place], last.lengths[place] = history, end + 1 - begin
-            rows.word[count], position = word, skip_blanks(text, end)
-        rows.history[count] = IMPOSSIBLE if rows.word[count] == context.sentence_start else history
-
-        rows.backoff[count] = 0
+            words[count].begin = position
+            words[count].key, end = scan_word(text, position)
+            count, position = count + 1, skip_blanks(text, end)
+        rows.backoff[row] = 0
         if not is_line_end(text[position]):
-            rows.backoff[count], end = _read_cost(text, position)
-            if math.isnan(rows.backoff[count]):
+            rows.backoff[row], end = _read_cost(text, position)
+            if math.isnan(rows.backoff[row]):
                 return count, BAD_BACKOFF, position
             position = skip_blanks(text, end)
             if not is_line_end(text[position]):
                 return count, TOO_MANY_FIELDS, position
-        count += 1
+        row += 1
     return count, NO_FAULT, position
 
 
-@subkernel
-def _count_known_words(text: Bytes, last: LastHistory, last_begin: int, begin: int, most: int) -> int:
-    """Most files list n-grams in order, so a line begins with words that need no second look."""
-    if most == 0 or last.lengths[0] == 0:
-        return 0
-    same = common_length(text, last_begin, text, begin, last.lengths[most - 1])
-    known = 0
-    for place in range(most):
-        known += last.lengths[place] <= same
-    return known
+@kernel
+def _find_histories(words: Records, context: Context, nodes: Ints, rows: Rows) -> None:
+    """`nodes[n]` is the node of a row's first n words. Most files are in order, so the next row reuses it."""
+    last = context.order - 1
+    nodes[0] = ROOT
+    for row in range(len(rows.word)):
+        first, is_same = row * context.order, row > 0
+        for place in range(last):
+            word = words[first + place].number
+            is_same = is_same and word == words[first + place - context.order].number
+            if not is_same:
+                nodes[place + 1] = _extend(context, nodes[place], word, place)
+        rows.word[row] = words[first + last].number
+        rows.history[row] = IMPOSSIBLE if rows.word[row] == context.sentence_start else nodes[last]
 
 
 @subkernel

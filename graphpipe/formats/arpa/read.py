@@ -22,7 +22,7 @@ from .. import kinds
 from ..line_blocks import count_line_ends, line_at
 from . import lines
 from .levels import ConflictingRows, TrieBuilder
-from .lines import Context, LastHistory, Rows
+from .lines import Context, Rows
 from .sections import HEADER, Block, read_sections
 
 _DECLARED_COUNT = re.compile(rb"ngram[ \t]+(\d{1,9})[ \t]*=[ \t]*(\d{1,30})", re.IGNORECASE)
@@ -130,15 +130,12 @@ class _Reading:
             raise InputError(self.path, second, cause, "Delete one of the two lines.") from None
 
     def _parse(self, context: Context, block: Block) -> tuple[Block, Rows]:
-        # The shortest line has a one-byte score and one-byte words, each with a separator.
-        rows = Rows.empty(len(block.text) // (2 * block.order + 2) + 1)
-        text = np.frombuffer(block.text, np.uint8)
-        count, fault, position = lines.parse_lines(text, context, LastHistory.empty(block.order), rows)
+        rows, fault, position = lines.parse_lines(np.frombuffer(block.text, np.uint8), context)
         if fault != lines.NO_FAULT:
             field = _FIELD.findall(block.text, position, position + 60)[0].decode(errors="replace")
             cause, remedy = (part.format(field=field, order=block.order) for part in _FAULTS[fault])
             raise InputError(self.path, line_at(self.path, block.offset + position), cause, remedy)
-        return block, Rows(*(column[:count] for column in rows))
+        return block, rows
 
     def _count_oddities(self, block: Block, rows: Rows) -> None:
         self.above_one += int(np.count_nonzero(rows.cost < -_ROUNDING))

@@ -72,7 +72,7 @@ def read_names(text: Bytes, num_labels: int, names: WordTable, labels: Ints) -> 
         begin, position = _next_field(text, position)
         while begin < position:
             if 2 <= field < 2 + num_labels:
-                labels[line, field - 2] = read_word(names, text, begin, num_labels > 0)[0]
+                labels[line, field - 2] = read_word(names, text, begin, True)[0]
             field += 1
             begin, position = _next_field(text, position)
         position += 1
