@@ -28,7 +28,7 @@ class SlotOptions(Options):
     share: bool = False
     normalize: bool | None = None
     determinize: bool | None = None
-    drop_unspellable: bool = True
+    drop_unspellable: bool | None = None
     match_case: bool = False
     counts: bool | None = None
     words: FilePath | None = None

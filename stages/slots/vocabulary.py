@@ -101,7 +101,8 @@ def _spelled(source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: F
     if not np.any(fst.arcs["ilabel"] != EPSILON):
         cause = f"the slot {source.name} is left empty, for these cannot be spelled: {examples(names)}."
         raise InputError(path, None, cause, remedy)
-    if not source.options.drop_unspellable:
+    drops = source.options.drop_unspellable
+    if drops is False or (drops is None and source.format == "openfst"):
         remedy += f"\nTo leave out the phrases that hold them, set {key}.drop_unspellable=true."
         raise InputError(path, None, f"these words cannot be spelled: {examples(names)}.", remedy)
     return Spelled(source, fst, _dropped_entries(source, lacking, names))

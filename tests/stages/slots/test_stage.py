@@ -90,7 +90,7 @@ def test_marks_enclose_the_words_of_nested_slots(build, optimize):
         ({"X": "a\t1\nb\t-2\n"}, InputError, "X.txt:2: the count -2 is negative"),
         ({"X": "a é\n"}, InputError, "slot X is left empty.*é"),
         ({"X": JSGF.format("<NULL>")}, GraphpipeError, "X.txt: this slot is empty"),
-        ({"X": ("a\né\n", {"drop_unspellable": False})}, InputError, "spelled: é(.|\n)*X.drop_unspellable"),
+        ({"X": "0 1 a a\n0 1 é é\n1\n"}, InputError, "cannot be spelled: é(.|\n)*slots.X.drop_unspellable"),
         ({"X": "66 66 a\n"}, InputError, "slots.X.format=phrases"),
         ({"X": "0 1 1 1\n1\n"}, InputError, "slots.X.words"),
         ({"X": ("a\n", {"rule": "r"})}, ConfigError, "slots.X.rule is for the format jsgf"),
@@ -117,7 +117,7 @@ def test_a_missing_file(build, tmp_path):
 
 
 def test_an_entry_that_cannot_be_spelled_is_dropped_whole_and_listed(build):
-    record = build(X="a\nc é d ü\nb <Y>\n", Y="0 1 a a\n1\n0 2 c c\n2 1 ß ß\n")
+    record = build(X="a\nc é d ü\nb <Y>\n", Y=("0 1 a a\n0 1 ß ß\n1\n", {"drop_unspellable": True}))
     assert probabilities(record) == pytest.approx({"a": 0.5, "b a": 0.5})
     listed = (record.out / "dropped_slot_entries.txt").read_text(encoding="utf-8")
     assert listed == "X\tc é d ü\té ü\nY\tß\tß\n"
