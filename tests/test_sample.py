@@ -56,6 +56,7 @@ def test_the_phone_lexicon_has_the_words_of_the_shipped_slots(build):
         "+slots.CITY=shipped:en/sample_cities.txt",
     )
     assert "toronto" in (record.out / "words.txt").read_text().split()
+    assert not (record.out / "dropped_slot_entries.txt").exists()
 
 
 @pytest.mark.parametrize(

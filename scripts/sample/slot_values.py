@@ -73,4 +73,6 @@ SLOT_WORDS = [
         "oh thousand million dollar cent euro euros pound quarter noon midnight am north south east west"
     ),
     *_words("pence penny midday m p high square boston chicago san francisco seattle dublin toronto"),
+    *_words("apartment billion buck bucks coming flat francs grand o pesos point quid rupees s suite till"),
+    *_words("u unit us yen yuan"),
 ]
