@@ -11,7 +11,7 @@ from graphpipe.errors import InputError
 from graphpipe.formats.symbol_table import symbols_of
 from graphpipe.formats.text import open_bytes
 from graphpipe.graphs.renumber import with_start_first
-from graphpipe.kernels.jit import kernel
+from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.types.arrays import Ints, Records, check_id_range, offsets_of
 from graphpipe.types.fst import ARC, Fst, FstStream
 from graphpipe.types.symbols import Symbols
@@ -195,15 +195,19 @@ def _string(text: str) -> bytes:
 @kernel
 def _interleave(offsets: Ints, arc_words: Ints, final_words: Ints, body: Ints) -> None:
     for state in range(len(final_words)):
-        shift = _STATE_WORDS * (state + 1)
-        head = shift - _STATE_WORDS + _ARC_WORDS * offsets[state]
-        body[head], body[head + 1], body[head + 2] = (
-            final_words[state],
-            offsets[state + 1] - offsets[state],
-            0,
-        )
-        for word in range(_ARC_WORDS * offsets[state], _ARC_WORDS * offsets[state + 1]):
-            body[shift + word] = arc_words[word]
+        begin, end = offsets[state], offsets[state + 1]
+        head = _STATE_WORDS * state + _ARC_WORDS * begin
+        body[head], body[head + 1], body[head + 2] = final_words[state], end - begin, 0
+        _copy_arcs(arc_words, _ARC_WORDS * begin, body, head + _STATE_WORDS, end - begin)
+
+
+@subkernel
+def _copy_arcs(source: Ints, read_at: int, target: Ints, write_at: int, count: int) -> None:
+    # Unsigned, so that Numba does not test each index for being negative.
+    for arc in range(count):
+        reading, writing = np.uint64(read_at + _ARC_WORDS * arc), np.uint64(write_at + _ARC_WORDS * arc)
+        for word in range(np.uint64(_ARC_WORDS)):
+            target[writing + word] = source[reading + word]
 
 
 @kernel
@@ -223,10 +227,10 @@ def _find_states(body: Ints, offsets: Ints) -> int:
 @kernel
 def _separate(body: Ints, offsets: Ints, arc_words: Ints, final_words: Ints) -> None:
     for state in range(len(final_words)):
-        shift = _STATE_WORDS * (state + 1)
-        final_words[state] = body[shift - _STATE_WORDS + _ARC_WORDS * offsets[state]]
-        for word in range(_ARC_WORDS * offsets[state], _ARC_WORDS * offsets[state + 1]):
-            arc_words[word] = body[shift + word]
+        begin, end = offsets[state], offsets[state + 1]
+        head = _STATE_WORDS * state + _ARC_WORDS * begin
+        final_words[state] = body[head]
+        _copy_arcs(body, head + _STATE_WORDS, arc_words, _ARC_WORDS * begin, end - begin)
 
 
 @kernel

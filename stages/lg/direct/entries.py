@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphpipe.errors import LimitError
-from graphpipe.kernels.jit import kernel
+from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.pair_table import PairTable, number_pair
 from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.types.arrays import Ints, offsets_of
@@ -68,11 +68,11 @@ def check_field_range(count: int, what: str) -> None:
 @kernel
 def _list_entries(block: Fst, dictionary: Dictionary, entries: Ints) -> tuple[int, int]:
     """Counts them all, and writes as many as there is room for."""
-    count, tokens, last_arc = 0, 0, len(block.arcs) - 1
+    count = tokens = 0
     for state in range(len(block.finals)):
         first_arc = block.offsets[state]
         for place in range(block.offsets[state + 1] - first_arc):
-            prefetch(dictionary.word_offsets, block.arcs[min(first_arc + place + AHEAD, last_arc)].ilabel)
+            _prefetch_words(block, first_arc + place, dictionary)
             word = block.arcs[first_arc + place].ilabel
             for index in range(dictionary.word_offsets[word], dictionary.word_offsets[word + 1]):
                 rank = np.int64(dictionary.word_ranks[index])
@@ -81,6 +81,15 @@ def _list_entries(block: Fst, dictionary: Dictionary, entries: Ints) -> tuple[in
                 count += 1
                 tokens += dictionary.word_lengths[index]
     return count, tokens
+
+
+@subkernel
+def _prefetch_words(block: Fst, arc: int, dictionary: Dictionary) -> None:
+    if arc + 2 * AHEAD < len(block.arcs):
+        prefetch(dictionary.word_offsets, block.arcs[arc + 2 * AHEAD].ilabel)
+        index = dictionary.word_offsets[block.arcs[arc + AHEAD].ilabel]
+        prefetch(dictionary.word_ranks, index)
+        prefetch(dictionary.word_lengths, index)
 
 
 @kernel
