@@ -23,6 +23,9 @@ __all__ = [
 
 if not TYPE_CHECKING:
 
+    def __dir__() -> list[str]:
+        return __all__
+
     def __getattr__(name: str) -> Any:
         """Late, so that importing one of our modules does not import Hydra."""
         if name not in __all__:

@@ -74,10 +74,12 @@ def saved_run(folder: str | PathLike[str]) -> tuple[str, ConfigSource]:
     return manifest.config_command, ConfigSource.of(folder / manifest.config)
 
 
-def dry_run(*settings: Setting, command: str = "build", config: ConfigPath = None) -> list[StepPreview]:
+def dry_run(
+    *settings: Setting, command: str = "build", config: ConfigPath = None, arguments: Sequence[str] = ()
+) -> list[StepPreview]:
     """What the command would compute, and why. Nothing is written."""
     check_command(command)
-    composed, _ = _composed(ConfigSource.of(config), settings, ())
+    composed, _ = _composed(ConfigSource.of(config), settings, arguments)
     return preview_command(validate_config(composed), command)
 
 
@@ -97,7 +99,13 @@ def sweep(
 
     check_command(command)
     swept = [sweep_word(key, values) for key, values in (over or {}).items()]
-    return run_sweep(Composer(ConfigSource.of(config)), [*settings, *swept], command, arguments, dry_run)
+    source = ConfigSource.of(config)
+    earlier = source.saved_by()
+    result = run_sweep(Composer(source), [*settings, *swept], command, _listed(arguments), dry_run)
+    for job in result.jobs:
+        if earlier and job.record:
+            job.record.changed_inputs = earlier.changed_inputs(job.record.inputs)
+    return result
 
 
 def list_cache(*settings: Setting, config: ConfigPath = None) -> list[CacheEntry]:
@@ -123,6 +131,11 @@ def _run_options(config: ConfigPath, settings: Sequence[Setting]) -> RunOptions:
     return validate_config(settings_of(Composer(ConfigSource.of(config)).compose(settings))).run
 
 
+def _listed(arguments: Sequence[str]) -> list[str]:
+    """One sentence is one argument, and not one for each letter."""
+    return [arguments] if isinstance(arguments, str) and arguments else list(arguments)
+
+
 def _composed(
     source: ConfigSource, settings: Sequence[Setting], arguments: Sequence[str]
 ) -> tuple[dict[str, Any], Path]:
@@ -137,6 +150,6 @@ def _composed(
         with config_errors():
             default_out = absolute_path(config.hydra.run.dir)
         config.hydra.runtime.output_dir = without_interpolation(str(default_out))
-        return settings_of(config) | ({"arguments": list(arguments)} if arguments else {}), default_out
+        return settings_of(config) | ({"arguments": _listed(arguments)} if arguments else {}), default_out
     finally:
         hydra.cfg = outer

@@ -1,12 +1,14 @@
 """Sorts the command line into flags, the command, its words and the settings."""
 
 import argparse
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
 from graphpipe.config.overrides import is_override
 from graphpipe.config.saved import PRIMARY_CONFIG
+from graphpipe.config.schema import resembles_key, takes_arguments
 from graphpipe.config.source import ConfigSource
 from graphpipe.errors import ConfigError
 
@@ -51,11 +53,25 @@ def parse_request(words: list[str]) -> Request:
     """Flags may stand anywhere. All that follows `--` is an argument, whatever it looks like."""
     split = words.index("--") if "--" in words else len(words)
     flags = flag_parser().parse_intermixed_args(words[:split])
-    plain = [word for word in flags.words if not is_override(word)]
-    files = [word for word in plain if word.lower().endswith((".yaml", ".yml"))]
-    command, *arguments = [word for word in plain if word not in files] or ["build"]
-    settings = list(filter(is_override, flags.words))
+    command = next((word for word in flags.words if not is_override(word) and not _is_yaml(word)), "build")
+    others = [word for word in flags.words if not _is_sentence(word, command)]
+    settings = list(filter(is_override, others))
+    files = [word for word in others if _is_yaml(word) and word not in settings]
+    arguments = [word for word in flags.words if word not in settings and word not in files][1:]
     return Request(command, arguments + words[split + 1 :], settings, _source(files, flags), flags)
+
+
+def _is_yaml(word: str) -> bool:
+    return word.lower().endswith((".yaml", ".yml"))
+
+
+def _is_sentence(word: str, command: str) -> bool:
+    """For a command that reads text, "a=b, c" is not a setting, and "open my.yaml" is not a config."""
+    if " " not in word or not takes_arguments(command):
+        return False
+    if is_override(word):
+        return word[0] not in "+~" and not resembles_key(word.partition("=")[0])
+    return not os.path.lexists(word)
 
 
 def _source(files: list[str], flags: argparse.Namespace) -> ConfigSource:

@@ -30,17 +30,19 @@ def dispatch(words: list[str]) -> int:
     elif flags.cfg or flags.info or flags.hydra_help:
         from .hydra_flags import show_hydra
 
-        show_hydra(request)
+        show_hydra(_with_saved_run(request))
     elif request.command == "cache":
         from .cache import cache_command
 
         return cache_command(request)
     else:
-        return _run(_saved_request(request) if request.command == "rerun" else request)
+        return _run(_with_saved_run(request))
     return 0
 
 
-def _saved_request(request: Request) -> Request:
+def _with_saved_run(request: Request) -> Request:
+    if request.command != "rerun":
+        return request
     if len(request.arguments) != 1:
         raise ConfigError("rerun takes one folder.", "For example: graphpipe rerun graph out=again")
     command, source = api.saved_run(request.arguments[0])
@@ -53,7 +55,11 @@ def _run(request: Request) -> int:
     command, settings, source = request.command, request.settings, request.source
     try:
         if request.flags.dry_run:
-            print(preview_text(api.dry_run(*settings, command=command, config=source)))
+            print(
+                preview_text(
+                    api.dry_run(*settings, command=command, config=source, arguments=request.arguments)
+                )
+            )
             return 0
         record = api.run(command, *settings, config=source, arguments=request.arguments)
     except api.ConfigIsSweep:
@@ -86,7 +92,10 @@ def _sweep(request: Request) -> int:
     if result.out:
         print(table_text(result.jobs))
         print(f"out: {short_path(result.out)} ({CSV_NAME}, {PAGE_NAME} and a folder for each job)")
-    if any(job.record and job.record.used_sample for job in result.jobs):
+    records = [job.record for job in result.jobs if job.record]
+    for change in sorted({line for record in records for line in changes_text(record).splitlines()}):
+        print(change)
+    if any(record.used_sample for record in records):
         print(SAMPLE_NOTICE)
     if result.failed:
         failed = sum(job.failed for job in result.jobs)

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeGuard
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
@@ -32,6 +32,11 @@ def as_words(settings: Iterable[Setting]) -> Iterator[str]:
         if isinstance(setting, str):
             yield setting
             continue
+        if not isinstance(setting, Mapping):
+            raise ConfigError(
+                f"{setting!r} is neither a key=value word nor a mapping.",
+                "Give each setting as an argument of its own, and a YAML file as config=.",
+            )
         for key, value in setting.items():
             if isinstance(value, Mapping):
                 yield from as_words([{f"{key}.{name}": item for name, item in value.items()}])
@@ -40,9 +45,13 @@ def as_words(settings: Iterable[Setting]) -> Iterator[str]:
 
 
 def sweep_word(key: str, values: Iterable[object]) -> str:
-    if isinstance(values, str) or not (spelled := ",".join(map(literal, values))):
+    if not _is_list(values) or not (spelled := ",".join(map(literal, values))):
         raise ConfigError(f"A sweep over {key} needs a list of values.")
     return f"{key}={spelled}"
+
+
+def _is_list(value: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(value, Iterable) and not isinstance(value, str)
 
 
 def literal(value: object) -> str:
@@ -53,7 +62,7 @@ def literal(value: object) -> str:
         return str(value).lower()
     if isinstance(value, Mapping):
         return "{" + ",".join(f"{key}:{literal(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, Sequence) and not isinstance(value, str):
+    if _is_list(value):
         return "[" + ",".join(map(literal, value)) + "]"
     return _quoted(without_interpolation(str(value)))
 
@@ -66,7 +75,10 @@ def to_hydra(word: str, is_group: Callable[[str], bool], sweeping: bool) -> str:
     if match["key"] is None or match["key"].startswith("hydra/"):
         return word
     key, value = _ascii_key(match["key"]), match["value"]
-    adding = "+" if is_group(key.partition("@")[0]) and not value.startswith("{") else "++"
+    if key.startswith("hydra."):  # Hydra's own config does list its keys, and refuses a misspelt one
+        adding = word[: match.start("key")]
+    else:
+        adding = "+" if is_group(key.partition("@")[0]) and not value.startswith("{") else "++"
     return f"{adding}{key}={_spell_sweep(key, value) if sweeping else _spell_value(key, value)}"
 
 

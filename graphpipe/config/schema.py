@@ -69,6 +69,24 @@ def takes_text(key: str) -> bool:
     return field is not None and all(kind in (str, Path, NoneType) for kind in types_of(field))
 
 
+def check_key(key: str) -> None:
+    """Refuse a key that no value could make right. A section passes, and so does a part of a mapping."""
+    if not any(
+        f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}.") for other in [*known_keys(), "hydra"]
+    ):
+        raise ConfigError(f"Unknown key {key}.", _suggestion(key, known_keys()))
+
+
+def takes_arguments(command: str) -> bool:
+    return any(
+        command in stage.commands and "arguments" in stage.fields_by_key() for stage in registered_stages()
+    )
+
+
+def resembles_key(key: str) -> bool:
+    return key.partition(".")[0] in {"hydra", *_sections(known_keys())} or bool(_nearest(key, known_keys()))
+
+
 def validate_config(settings: Mapping[str, Any]) -> Config:
     given = dict(_flatten(settings, "", known_keys()))
     return Config(
@@ -97,11 +115,20 @@ def _flatten(
             )
 
 
-def _suggestion(key: str, known: Mapping[str, object]) -> str:
+def _sections(known: Mapping[str, object]) -> set[str]:
+    return {key.partition(".")[0] for key in known}
+
+
+def _nearest(key: str, known: Mapping[str, object]) -> str:
     misplaced = [other for other in known if other.rpartition(".")[2] == key.rpartition(".")[2]]
-    groups = {other.partition(".")[0] for other in known}
-    near = did_you_mean(key, misplaced) or did_you_mean(key, {*known, *groups})
-    return near or "`graphpipe --help` lists the keys. If this is text and not a key, put it last, after --."
+    return did_you_mean(key, misplaced) or did_you_mean(key, {*known, *_sections(known)})
+
+
+def _suggestion(key: str, known: Mapping[str, object]) -> str:
+    return (
+        _nearest(key, known)
+        or "`graphpipe --help` lists the keys. If this is text and not a key, put it last, after --."
+    )
 
 
 def _validate(model: type[Model], given: dict[str, Any]) -> Model:

@@ -9,7 +9,7 @@ from typing import Any
 
 from graphpipe.config.sample import check_sample_use
 from graphpipe.config.saved import config_name_beside, saved_config_text
-from graphpipe.config.schema import Config, validate_config
+from graphpipe.config.schema import Config, takes_arguments, validate_config
 from graphpipe.errors import ConfigError
 from graphpipe.parallel import limit_threads
 
@@ -54,8 +54,7 @@ def preview_command(config: Config, command: str) -> list[StepPreview]:
 
 def _check_arguments(config: Config, command: str) -> None:
     """A stray word is most often the rest of a path with a space in it."""
-    readers = [stage for stage in config.stages if "arguments" in stage.fields_by_key()]
-    if (words := config.given.get("arguments")) and not any(command in stage.commands for stage in readers):
+    if (words := config.given.get("arguments")) and not takes_arguments(command):
         raise ConfigError(f"{command} does not understand {words[0]}.", "Keys are set as key=value.")
 
 

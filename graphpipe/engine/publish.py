@@ -4,7 +4,7 @@ import ctypes
 import filecmp
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,6 +28,23 @@ def check_out(out: Path, writes_graph: bool = True) -> None:
         raise OutputError(f"{out} holds a graph, which this result would remove.", "Choose another out.")
 
 
+def check_names(out: Path, names: Iterable[str]) -> None:
+    """Refuse to write files in the place of any that the earlier result did not have."""
+    earlier = _earlier_files(out)
+    for name in names:
+        if os.path.lexists(out / name) and name not in earlier:
+            raise OutputError(
+                f"{out / name} was not written by graphpipe, and the result would replace it.",
+                "Move it away, or choose another out.",
+            )
+
+
+def _earlier_files(out: Path) -> list[str]:
+    manifest = read_manifest(out)
+    present = {path.name for path in out.glob("*") if not path.is_dir()}
+    return [name for name in (manifest.files if manifest else ()) if name in present]
+
+
 def publish(
     files: Mapping[str, NewFile | StoredFile],
     graphs: list[str],
@@ -41,14 +58,8 @@ def publish(
     with _staging(real_out) as staged:
         record.outputs = [_place(file, staged / name) for name, file in files.items()]
         (staged / MANIFEST_NAME).write_text(manifest_text(record, config_name, graphs), encoding="utf-8")
-        present = {path.name for path in real_out.glob("*")}
-        manifest = read_manifest(real_out)
-        earlier = [name for name in (manifest.files if manifest else ()) if name in present]
-        inputs = [Path(file.path) for file in record.inputs.values()]
-        replaced = _replaceable(
-            real_out, staged, [name for name in earlier if not (out / name).is_dir()], inputs
-        )
-        if present == set(replaced):
+        replaced = _replaceable(real_out, staged, [Path(file.path) for file in record.inputs.values()])
+        if {path.name for path in real_out.glob("*")} == set(replaced):
             _swap(staged, real_out)
         else:
             _replace_files(staged, real_out, replaced, graphs)
@@ -86,18 +97,15 @@ def _can_be_swapped(out: Path) -> bool:
     return out != Path.cwd() and not os.path.ismount(out) and os.access(out.parent, os.W_OK)
 
 
-def _replaceable(out: Path, staged: Path, earlier: list[str], inputs: list[Path]) -> list[str]:
+def _replaceable(out: Path, staged: Path, inputs: list[Path]) -> list[str]:
     """The files of the earlier run that may go. Any other clash of names is refused."""
+    earlier = _earlier_files(out)
     read = {path.resolve() for path in inputs} | {path.parent.resolve() / path.name for path in inputs}
     for new in sorted(staged.iterdir()):
         old = out / new.name
         if old in read and not (new.name in earlier and filecmp.cmp(old, new, shallow=False)):
             raise OutputError(f"{old} is an input, and the result would replace it.", "Choose another out.")
-        if os.path.lexists(old) and new.name not in earlier:
-            raise OutputError(
-                f"{old} was not written by graphpipe, and the result would replace it.",
-                "Move it away, or choose another out.",
-            )
+    check_names(out, sorted(path.name for path in staged.iterdir()))
     return [name for name in earlier if out / name not in read or (staged / name).exists()]
 
 

@@ -35,16 +35,16 @@ _FIGURES = {
 
 
 def table_text(jobs: Sequence[JobResult]) -> str:
-    head, body = _shown([_row(job) for job in jobs])
+    head, body = _shown([job_row(job) for job in jobs])
     return aligned([head, *body], right=[figure.title for figure in _FIGURES.values()])
 
 
 def table_files(jobs: Sequence[JobResult]) -> dict[str, NewFile]:
-    rows = [_row(job) for job in jobs]
+    rows = [job_row(job) for job in jobs]
     return {CSV_NAME: NewFile.of_text(_csv_text(rows)), PAGE_NAME: NewFile.of_text(_page_text(jobs, rows))}
 
 
-def _row(job: JobResult) -> Row:
+def job_row(job: JobResult) -> Row:
     graph = job.record.figures("graph") if job.record else {}
     return {
         "job": job.number,

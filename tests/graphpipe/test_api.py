@@ -2,6 +2,7 @@ import logging
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
@@ -60,6 +61,19 @@ def test_other_commands_and_the_cache(files):
     assert graphpipe.verify_cache() == []
     entries = graphpipe.list_cache()
     assert len(graphpipe.prune_cache({"cache_max_size": 0})) == len(entries) > 0
+
+
+def test_values_as_a_notebook_has_them(files):
+    result = graphpipe.sweep(files, {"intermediates": {"G"}}, over={"lm.scale": np.linspace(0.5, 1, 2)})
+    assert [(row["lm.scale"], row["status"]) for row in result.rows] == [("0.5", "ok"), ("1.0", "ok")]
+    assert (result.out / "1/G.fst").exists()
+    assert len(repr(result).splitlines()) == 3
+    assert "w1 w2" in graphpipe.run("explain", files, arguments="w1 w2").printouts[0].text
+    assert "build" in dir(graphpipe)
+    with pytest.raises(graphpipe.GraphpipeError, match="an argument of its own"):
+        graphpipe.build(list(SAMPLE))
+    with pytest.raises(graphpipe.GraphpipeError, match="a list of values"):
+        graphpipe.sweep(files, over={"lm.scale": 1})
 
 
 def test_an_experiment_that_sweeps_is_not_run_as_one_job():

@@ -7,10 +7,22 @@ import sys
 import numpy as np
 import pytest
 
+from graphpipe.engine.registry import registered_stages
 from graphpipe.formats.openfst import read_vector_fst
 from tests.support.command import SAMPLE, computed, run_process
 from tests.support.manual import blocks_of
 from tests.support.outside import PROJECT, require_module
+
+
+@pytest.mark.parametrize("artifact", ["lm", "G", "lexicon", "LG"])
+def test_the_page_lists_the_ranks_of_the_shipped_refiners(artifact):
+    refiners = [
+        stage for stage in registered_stages() if artifact in stage.gives and artifact in stage.needs()
+    ]
+    ranks = ", ".join(
+        f"`{stage.name}` {stage.rank}" for stage in sorted(refiners, key=lambda stage: stage.rank)
+    )
+    assert f"| `{artifact}` | {ranks} |" in (PROJECT / "docs/writing-a-stage.md").read_text(encoding="utf-8")
 
 
 def test_an_installed_stage_joins_the_pipeline(cli, tmp_path):

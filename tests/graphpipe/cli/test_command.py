@@ -100,6 +100,22 @@ def test_wrong_command_lines_are_explained(cli, words, message):
     assert message in cli(*words, status=1).stderr
 
 
+@pytest.mark.parametrize("sentence", ["a=b, c", "x=1 y=2", "open my.yaml"])
+def test_a_sentence_is_not_taken_for_a_setting_or_a_config(cli, sentence):
+    assert f"Rejected: {sentence}" in cli("explain", *SAMPLE, sentence, "cache_dir=my cache").stdout
+    assert Path("my cache").is_dir()
+
+
+def test_a_misspelt_key_is_not_taken_for_a_sentence(cli):
+    assert "mean cache_dir?" in cli("explain", *SAMPLE, "cach_dir=my cache", "timer", status=1).stderr
+
+
+def test_flags_see_a_commands_arguments(cli):
+    assert re.search("^G +compute", cli("explain", *SAMPLE, "timer", "-n").stdout, re.MULTILINE)
+    cli(*SAMPLE, "lm.scale=0.5", "out=out")
+    assert "scale: 0.5" in cli("rerun", "out", "--cfg", "job").stdout
+
+
 def test_the_cache_command(cli, files, tmp_path):
     assert "0 entries" in cli("cache").stdout
     cli(*words_of(files))

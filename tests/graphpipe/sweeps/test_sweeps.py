@@ -1,12 +1,16 @@
 import csv
+import os
 import shutil
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import graphpipe
 from graphpipe.sweeps import job
-from tests.support.command import SAMPLE, computed, result_in, run_process, words_of
+from tests.support.command import EXECUTABLE, SAMPLE, computed, result_in, run_process, words_of
+from tests.support.faulty_plugin import environment_with_faults
 from tests.support.outside import require_module
 from tests.support.pages import Page
 
@@ -53,6 +57,63 @@ def test_one_failed_job_does_not_stop_the_rest(cli, tmp_path, launcher):
     ]
     assert not (out / "0").exists()
     assert computed(out / "1") == set()
+
+
+@pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])
+def test_a_killed_job_costs_neither_the_others_nor_the_table(cli, tmp_path, launcher):
+    if launcher != "basic":
+        require_module(launcher.partition("_")[0])
+    cli(*SAMPLE, "out=single")
+    words = ["-m", *SAMPLE, "fault=none,kill,warn", f"hydra/launcher={launcher}", "out=out"]
+    words += ["hydra.launcher.n_jobs=2"] * (launcher == "joblib")
+    assert "1 of 3 jobs failed" in run_process(*words, status=1, env=environment_with_faults(tmp_path)).stderr
+    rows = rows_in(tmp_path / "out")
+    assert [(row["job"], row["fault"], row["status"]) for row in rows] == [
+        ("0", "none", "ok"), ("1", "kill", "failed"), ("2", "warn", "ok")
+    ]  # fmt: skip
+    assert "was ended" in rows[1]["error"]
+    assert len({result_in(tmp_path / name)["TLG.fst"] for name in ("single", "out/0", "out/2")}) == 1
+
+
+def test_a_jobs_warnings_and_bugs_reach_the_sweep(cli, tmp_path):
+    words = [EXECUTABLE, "-m", *SAMPLE, "fault=bug,exit,warn", "out=out"]
+    done = subprocess.run(words, env=environment_with_faults(tmp_path), capture_output=True, text=True)
+    assert all(text in done.stderr for text in ("faulty_plugin.py", "a warning", "a stray print"))
+    assert [row["error"] for row in rows_in(tmp_path / "out")] == [
+        "KeyError('a bug')", "Its process ended with status 3.", ""
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_sweep_leaves_no_job_running_and_no_outdated_table(cli, tmp_path, number):
+    cli("-m", *SAMPLE, "lm.scale=0.5,1", "out=out")
+    words = [EXECUTABLE, "-m", *SAMPLE, "fault=none,hang", "out=out"]
+    with subprocess.Popen(
+        words,
+        env=environment_with_faults(tmp_path),
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as sweep:
+        assert "hanging\n" in sweep.stderr
+        (os.killpg if number == signal.SIGINT else os.kill)(sweep.pid, number)
+        # The job holds the pipe open for as long as it lives.
+        assert sweep.stderr.read() == ("graphpipe: interrupted.\n" if number == signal.SIGINT else "")
+    assert sweep.returncode in (128 + number, -signal.SIGKILL)
+    assert not list(tmp_path.glob("out/sweep.*"))
+
+
+def test_shuffled_values_stay_with_their_jobs(cli, files):
+    result = graphpipe.sweep(files, "lm.scale=shuffle(1,2,3,4,5)")
+    assert all(float(job.swept["lm.scale"]) == job.record.config["lm.scale"] for job in result.jobs)
+
+
+def test_a_sweep_over_a_saved_run_names_what_changed(cli, files):
+    cli(*words_of(files), "out=first")
+    with Path(files["lang.lexicon"]).open("a") as lexicon:
+        lexicon.write("w0 a b c a\n")
+    assert cli("rerun", "first", "-m", "lm.scale=1,2").stdout.count("lang.lexicon has changed") == 1
 
 
 def test_parallel_jobs_share_the_cores(cli, files, monkeypatch):
@@ -105,5 +166,18 @@ def test_a_sweep_leaves_a_graph_in_out_alone(cli, files):
     assert "holds a graph" in cli("-m", *words_of(files), "lm.scale=1,2", "out=out", status=1).stderr
 
 
-def test_too_many_jobs_are_refused_at_once(cli):
-    assert "the limit is" in cli("-m", "lm.scale=range(1000000000000)", status=1).stderr
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("lm.scale=range(1000000000000)", "the limit is"),
+        ("lm.scale=range(0)", "no value"),
+        ("+lm=glob(none*)", "no value"),
+        ("lm.scael=1,2", "Did you mean lm.scale?"),
+        ("hydra.sweep.subdri=a", "hydra.sweep.subdri"),
+        ("out=.", "sweep.csv was not written by graphpipe"),
+    ],
+)
+def test_a_hopeless_sweep_is_refused_before_any_job(cli, tmp_path, word, message):
+    (tmp_path / "sweep.csv").touch()
+    assert message in cli("-m", "+lang=char", word, status=1).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["sweep.csv"]
