@@ -144,11 +144,18 @@ def test_help_has_examples_presets_and_every_key(cli):
         ("graphpipe +lang=b", ["+lang=bpe500"]),
         ("graphpipe -m topology=compact,s", ["topology=compact,selfless", "topology=compact,standard"]),
         ("graphpipe lm.arpa=inp", ["lm.arpa=inputs/"]),
+        ("graphpipe lm.arpa=~/inputs/lm", ["lm.arpa=~/inputs/lm.arpa"]),
+        ("graphpipe lm.arpa=", ["lm.arpa=inputs/"]),
+        ("graphpipe rerun ", []),
+        ("graphpipe -m hydra/launcher=b", ["hydra/launcher=basic"]),
         ("graphpipe cache p", ["prune"]),
         ("graphpipe --dry", ["--dry-run"]),
     ],
 )
-def test_completions(cli, files, line, expected):
+def test_completions(cli, files, tmp_path, monkeypatch, line, expected):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("two words", "$PRICE", ".hidden"):
+        (tmp_path / name).touch()
     assert completions(line) == expected
 
 
