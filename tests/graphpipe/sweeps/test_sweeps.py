@@ -75,6 +75,14 @@ def test_a_killed_job_costs_neither_the_others_nor_the_table(cli, tmp_path, laun
     assert len({result_in(tmp_path / name)["TLG.fst"] for name in ("single", "out/0", "out/2")}) == 1
 
 
+def test_after_joblib_loses_a_worker_no_finished_job_is_repeated(cli, tmp_path):
+    require_module("joblib")
+    words = ["-m", *SAMPLE, "fault=a,b,kill", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
+    errors = run_process(*words, status=1, env=environment_with_faults(tmp_path)).stderr
+    # The third job starts only when one of the first two has ended.
+    assert errors.split("A worker was killed")[1].count("is done") <= 1
+
+
 def test_a_jobs_warnings_and_bugs_reach_the_sweep(cli, tmp_path):
     words = [EXECUTABLE, "-m", *SAMPLE, "fault=bug,exit,warn", "out=out"]
     done = subprocess.run(words, env=environment_with_faults(tmp_path), capture_output=True, text=True)
