@@ -12,6 +12,7 @@ from graphpipe.errors import InputError
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.notes import collect_notes
 from tests.support.builders import arpa_text, random_ngrams
+from tests.support.fuzz import fuzz
 from tests.support.outside import shared
 
 CLEAN = """\\data\\
@@ -184,36 +185,5 @@ def test_real_files_that_are_refused(name, cause):
         read_arpa(shared(f"data/public/{name}"))
 
 
-def test_damaged_files_give_a_model_or_a_clear_error(read, monkeypatch):
-    monkeypatch.setattr("graphpipe.formats.line_blocks.MAX_LINE_BYTES", 200)
-    rng, outcomes = random.Random(0), set()
-    pieces = [
-        b"\n",
-        b"\r",
-        b" ",
-        b"\\",
-        b"-",
-        b".",
-        b"e",
-        b"9" * 400,
-        b"inf",
-        b"<s>",
-        b"</s>",
-        b"\xff",
-        b"\0",
-        b"",
-    ]
-    for _ in range(600):
-        text = bytearray(arpa_text(random_ngrams(rng, ["a", "b", "longer_word"], rng.randint(1, 4))).encode())
-        for _ in range(rng.randint(1, 3)):
-            place, other = rng.randrange(len(text)), rng.randrange(len(text))
-            text[place : place + rng.choice([0, 1, 9])] = rng.choice([*pieces, text[other : other + 30]])
-        try:
-            model = read(bytes(text))
-        except InputError:
-            outcomes.add("error")
-        else:
-            outcomes.add("model")
-            assert len(scores(model)) == sum(model.counts)
-            assert not any(math.isnan(score) for pair in scores(model).values() for score in pair)
-    assert outcomes == {"model", "error"}
+def test_damaged_files_give_a_model_or_a_clear_error(tmp_path):
+    assert min(fuzz("fuzz_arpa", tmp_path, 600)) > 20

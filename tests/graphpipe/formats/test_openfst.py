@@ -1,8 +1,5 @@
 import gzip
 import math
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -16,7 +13,8 @@ from graphpipe.formats.openfst import (
     write_vector_fst,
 )
 from graphpipe.formats.symbol_table import read_symbol_table
-from tests.support.outside import PROJECT, kaldi, shared
+from tests.support.fuzz import fuzz
+from tests.support.outside import kaldi, shared
 
 TEXT = "3 1 a a 0.5\n3 1 b B\n1 2 <eps> <eps> -1.25e-1\n1 2 c c 2\n2 1.5\n"
 PATHS = {("a", "a"): 1.875, ("b", "B"): 1.375, ("a c", "a c"): 4.0, ("b c", "B c"): 3.5}
@@ -213,15 +211,4 @@ def test_damaged_files_never_make_a_kernel_overrun(compiled, tmp_path):
     (tmp_path / "const.seed").write_bytes(compiled(then="fstconvert --fst_type=const"))
     (tmp_path / "named.seed").write_text(TEXT + "1 Infinity\n")
     (tmp_path / "numeric.seed").write_text("0 1 4 4 1e-3\n1 2 5 0\n2 +.5")
-    # Run as Python, the kernels have NumPy check every index.
-    done = subprocess.run(
-        [sys.executable, "-m", "tests.support.fuzz_openfst", tmp_path],
-        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
-        cwd=PROJECT,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    accepted, refused = map(int, done.stdout.split())
-    assert accepted > 50
-    assert refused > 50
+    assert min(fuzz("fuzz_openfst", tmp_path)) > 50
