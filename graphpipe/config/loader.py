@@ -1,6 +1,7 @@
 """Hydra's config loader, set up for graphpipe. Sweeps send it to their workers."""
 
 import re
+import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
@@ -78,7 +79,9 @@ def _keeping_slot_paths(load: Load, overrides: list[str]) -> DictConfig:
 def _mending_presets(load: Load, overrides: list[str]) -> DictConfig:
     while True:
         try:
-            with data_resolvers():
+            with data_resolvers(), warnings.catch_warnings():
+                # A file's own keys then win over its presets, which is what people expect.
+                warnings.filterwarnings("ignore", "In .*: Defaults list is missing `_self_`")
                 return load(overrides)
         except ConfigCompositionException as error:
             if (mended := _mend_presets(overrides, str(error))) == overrides:

@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 from graphpipe.errors import ConfigError
 
 from .saved import without_interpolation
-from .schema import takes_text
+from .schema import known_keys, takes_text
 
 # A word of the command line, such as "lm.scale=0.8", or nested or dotted keys with their values.
 Setting = str | Mapping[str, Any]
@@ -72,6 +72,8 @@ def to_hydra(word: str, is_group: Callable[[str], bool], sweeping: bool) -> str:
     match = _OVERRIDE.fullmatch(word)
     if match is None:
         raise ConfigError(f"{word} is not of the form key=value.")
+    if word.startswith("~") and "." in word and word[1:] in known_keys():
+        return f"++{word[1:]}=null"  # a preset may refer to the key, so it must stay
     if match["key"] is None or match["key"].startswith("hydra/"):
         return word
     key, value = _ascii_key(match["key"]), match["value"]

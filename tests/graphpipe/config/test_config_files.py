@@ -83,6 +83,16 @@ def test_a_users_file_is_the_primary_config(cli, tmp_path, text):
     assert result_in(tmp_path / "out") == expected
 
 
+def test_a_file_without_self_wins_over_its_presets_and_draws_no_warning(cli, tmp_path, recwarn):
+    (tmp_path / "my.yaml").write_text("defaults:\n  - lm: 3gram\nlm:\n  arpa: mine.arpa\n")
+    assert shown(cli, "my.yaml").lm.arpa == "mine.arpa"
+    assert not [warning for warning in recwarn if "_self_" in str(warning.message)]
+
+
+def test_a_presets_key_can_be_removed(cli):
+    assert shown(cli, "+lm=3gram", "~lm.arpa").lm.arpa is None
+
+
 def test_a_users_preset_wins_over_a_shipped_one(cli, tmp_path):
     (tmp_path / "mine/lm").mkdir(parents=True)
     (tmp_path / "mine/lm/3gram.yaml").write_text("arpa: mine.arpa\n")
