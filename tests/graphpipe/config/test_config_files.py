@@ -90,7 +90,7 @@ def test_a_file_without_self_wins_over_its_presets_and_draws_no_warning(cli, tmp
 
 
 def test_a_presets_key_can_be_removed(cli):
-    assert shown(cli, "+lm=3gram", "~lm.arpa").lm.arpa is None
+    assert shown(cli, "+lm=3gram", "~lm.arpa", "lm.fst=G.fst").lm.arpa is None
 
 
 def test_a_users_preset_wins_over_a_shipped_one(cli, tmp_path):
