@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphpipe.formats.openfst.binary import Tables
+from graphpipe.formats.openfst.layout import Tables
 from graphpipe.formats.symbol_table import symbol_table_text
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from graphpipe.formats.openfst.binary import Tables
+from graphpipe.formats.openfst.layout import Tables
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 

@@ -11,8 +11,9 @@ from graphpipe.types.fst import Fst, FstStream
 
 from .groups import Groups
 from .last_tokens import find_last_tokens
+from .runs import Expansion, count_states
 from .shapes import SHAPES, TopologyName
-from .states import Expansion, count_states, write_states
+from .states import write_states
 
 MIN_SHARED_ARCS = 8
 MIN_SAVING_BY_GROUPS = 64

@@ -16,7 +16,8 @@ from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, Fst, WordGraph
 from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
 
-from .binary import MAGIC, LabelledFst, read_binary_fst
+from .binary import LabelledFst, read_binary_fst
+from .layout import MAGIC
 from .text import read_text_fst
 
 _EPSILON_NAMES = (EPSILON_NAME, "<epsilon>")
