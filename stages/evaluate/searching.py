@@ -11,7 +11,7 @@ from .search import KALDI_MIN_ACTIVE, Pruning
 from .settings import EmissionsFile
 
 # A good path falls behind by its sound and by its words, and only the latter grow with the LM's scale.
-ACOUSTIC_BEAM = LM_BEAM = 8.0
+ACOUSTIC_BEAM, LM_BEAM = 6.0, 10.0
 
 
 class SearchingStage(Stage):
@@ -19,7 +19,7 @@ class SearchingStage(Stage):
     scale: LmScale
     open_vocabulary: OpenVocabulary
     beam: float | None = setting(
-        "eval.beam", None, "The beam of the search, as a cost. Default: 8, plus 8 times lm.scale.", gt=0
+        "eval.beam", None, "The beam of the search, as a cost. Default: 6, plus 10 times lm.scale.", gt=0
     )
     max_active: int = setting(
         "eval.max_active", 7000, "The most states that the search keeps a frame.", ge=2, lt=2**31

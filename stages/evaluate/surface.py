@@ -15,7 +15,9 @@ from graphpipe.types.arrays import Floats, Ints
 REACH = 2
 MAX_ROUNDS = 6
 # Good settings share most of their errors, so chance sets them apart by a fraction of the count's root.
-_NOISE = 0.25
+_NOISE = 0.5
+# A point one step from the middle must save this many times the noise.
+_MARGIN = 2
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Surface:
     def best(self) -> int:
         """The point to choose. The further from the middle, the more errors it must save."""
         squared_distances = ((self.places - self.middle()) ** 2).sum(axis=1)
-        return int(np.argmin(self.errors + self.noise * squared_distances / 2))
+        return int(np.argmin(self.errors + _MARGIN * self.noise * squared_distances))
 
 
 def grid_around(centre: Ints) -> Ints:

@@ -26,7 +26,7 @@ from .surface import Surface, descend
 from .trials import Trials
 
 KEYS = ("lm.scale", "lm.word_bonus", "lm.unknown_cost")
-FIRST_GUESS = Point(scale=0.5, word_bonus=1.0, unknown_cost=0.0)
+FIRST_GUESS = Point(scale=0.5, word_bonus=0.0, unknown_cost=1.5)
 # The scale is multiplied by its step.
 STEP = Point(scale=2**0.5, word_bonus=1.0, unknown_cost=1.5)
 

@@ -22,9 +22,6 @@ from .pieces import CONTINUES, OPENS
 # An alphabet of up to this many tokens is one of letters. Larger tokens say more, and are seen less often.
 MAX_LETTERS = 200
 LETTER_ORDER, PIECE_ORDER = 7, 3
-# Counting each word this often takes less from the letter sequences that were seen. The model then keeps
-# whole stems, and catches the rare words to which an LM from other text gives too little.
-LETTER_REPEATS = 16
 
 
 @artifact
@@ -45,10 +42,10 @@ def estimate_spelling_model(tokens: Tokens, lexicon: Lexicon, order: int | None)
     alphabet = Alphabet.of(tokens)
     spellings, case = written_spellings(lexicon, alphabet)
     labels = np.flatnonzero(alphabet.may_open | alphabet.may_continue)
-    usual_order, repeats = (LETTER_ORDER, LETTER_REPEATS) if len(labels) <= MAX_LETTERS else (PIECE_ORDER, 1)
+    usual_order = LETTER_ORDER if len(labels) <= MAX_LETTERS else PIECE_ORDER
     # The estimator's and the graph's remarks would read as if they were about the user's LM.
     with collect_notes():
-        ngrams = estimate(_corpus(spellings, labels), order or usual_order, repeats=repeats)
+        ngrams = estimate(_corpus(spellings, labels), order or usual_order)
         graph = ngrams_to_fst(ngrams, Symbols(tuple(map(str, range(len(alphabet.texts))))))
     graph = _with_unseen_tokens(graph, labels, float(ngrams.trie.cost[UNKNOWN + 1]))
     one_word = _one_word(graph, alphabet, tokens)
