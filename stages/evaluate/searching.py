@@ -32,9 +32,10 @@ class SearchingStage(Stage):
     )
 
     def input_files(self) -> Iterator[tuple[str, Path]]:
-        # An .npy file's name is its utterance's id, so it goes into the cache key, as it does in a folder.
-        for key, path in super().input_files():
-            yield f"{key}/{path.name}" if path.suffix.lower() == ".npy" else key, path
+        yield from super().input_files()
+        # An .npy file's name is its utterance's id, so it must be part of the cache key.
+        if self.emissions and self.emissions.suffix.lower() == ".npy":
+            yield self.emissions.name, self.emissions
 
     def pruning(self) -> Pruning:
         # Spare states get a search out of dead ends, and an open vocabulary has none.

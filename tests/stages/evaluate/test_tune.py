@@ -61,10 +61,10 @@ def scaled_sample(folder, factor):
 
 
 @pytest.mark.parametrize("built_with", [(1, 0, 0), (2, -1, 3)])
-def test_the_surface_has_the_error_rates_of_real_builds(run, monkeypatch, built_with):
+def test_the_surface_has_the_error_rates_of_real_builds(run, tmp_path, monkeypatch, built_with):
     # With the usual beams, the grid's corners can look a little better than they are.
     monkeypatch.setattr(trials, "LATTICE_BEAM", 24.0)
-    settings = sample_settings() | {"open_vocabulary": True, "report": False, "eval.beam": 24}
+    settings = scaled_sample(tmp_path, 0.7) | {"open_vocabulary": True, "eval.beam": 24}
     points = run(settings | dict(zip(KEYS, built_with, strict=True)), "tune").figures("tune")["points"]
     one_of_each_rate = list({point["wer"]: point for point in points}.values())
     assert len(points) == 125 and len(one_of_each_rate) > 2
