@@ -18,7 +18,7 @@ from graphpipe.types.symbols import MISSING, SENTENCE_END, SENTENCE_START, Symbo
 from graphpipe.units import counted
 
 START_STATE, UNIGRAM_STATE = 0, 1
-UNKNOWN_WORDS = ("<unk>", "<spoken_noise>")
+_UNSPOKEN_WORDS = ("<unk>", "<spoken_noise>")
 # Why an n-gram is left out. The highest reason among its words is the one that counts.
 _KEPT, _UNSPELLED, _UNKNOWN = range(3)
 
@@ -53,7 +53,7 @@ def ngrams_to_fst(model: NgramModel, words: Symbols) -> Fst:
 
     fst = join_blocks(ordered_map(build, row_spans(room)), len(histories.nodes), int(room[-1]))
     if count := int(np.count_nonzero(histories.left_out == _UNKNOWN)):
-        text = f"{counted(count, 'n-gram')} left out for an {' or '.join(UNKNOWN_WORDS)} with no spelling"
+        text = f"{counted(count, 'n-gram')} left out for an {' or '.join(_UNSPOKEN_WORDS)} with no spelling"
         note("lm", text, unknown_ngrams=count)
     if count := int(np.count_nonzero(histories.left_out == _UNSPELLED)):
         note("lm", f"{counted(count, 'n-gram')} left out for a dropped word", unspelled_ngrams=count)
@@ -67,7 +67,7 @@ def plan_histories(model: NgramModel, words: Symbols) -> Histories:
     labels[[start, end]] = EPSILON
     word_faults = np.zeros(len(labels), np.uint8)
     for word in np.flatnonzero(labels == MISSING).tolist():
-        word_faults[word] = _UNKNOWN if model.words.names[word].lower() in UNKNOWN_WORDS else _UNSPELLED
+        word_faults[word] = _UNKNOWN if model.words.names[word].lower() in _UNSPOKEN_WORDS else _UNSPELLED
     size = len(model.trie.backoff)
     histories = Histories(
         labels=np.maximum(labels, EPSILON),

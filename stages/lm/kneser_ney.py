@@ -30,13 +30,9 @@ class _Evidence(NamedTuple):
     links: Ints
 
 
-def estimate(corpus: Corpus, order: int, cutoffs: Sequence[int] = (0,), repeats: int = 1) -> NgramModel:
-    """N-grams seen no more often than their order's cut-off are left out. Higher orders take the last.
-
-    The result is that of a text which holds the corpus `repeats` times.
-    """
+def estimate(corpus: Corpus, order: int, cutoffs: Sequence[int] = (0,)) -> NgramModel:
+    """N-grams seen no more often than their order's cut-off are left out. Higher orders take the last."""
     counted = count_ngrams(corpus, order)
-    counted.counts[:] *= repeats
     model, links = counted.shape, suffix_links(counted.shape)
     adjusted = _adjusted_counts(model, counted.counts, links)
     evidence = _Evidence(adjusted, _above_cutoffs(model, counted.counts, cutoffs), links)

@@ -2,15 +2,12 @@ import gzip
 import random
 import subprocess
 
-import numpy as np
 import pytest
 
 from graphpipe import parallel
 from graphpipe.config.sample import SAMPLE_DIR
 from graphpipe.errors import GraphpipeError
 from graphpipe.stages.lm import counting, text_file
-from graphpipe.stages.lm.corpus import Corpus
-from graphpipe.stages.lm.kneser_ney import estimate
 from tests.support.lms import PlainLm, figures, random_text
 from tests.support.outside import require_program, shared
 
@@ -49,12 +46,6 @@ def test_every_history_sums_to_one(make_lm, write, seed):
     lm = make_lm(text=write(text), order=rng.randint(1, 6), cutoffs=cutoffs)
     lm.assert_normalised()
     assert all(lm.p(ngram, word) > 1e-12 for ngram in lm.ngrams for word in lm.words)
-
-
-def test_repeats_stand_for_a_repeated_text():
-    text = random_text(0, 100, 30)
-    repeated, tiled = estimate(Corpus.of_text([text]), 3, repeats=4), estimate(Corpus.of_text([text] * 4), 3)
-    assert all(map(np.array_equal, repeated.trie, tiled.trie))
 
 
 def test_one_word_is_enough(run, write):
