@@ -15,6 +15,7 @@ from graphpipe.types.artifact import ARTIFACT_CLASSES, artifact_name
 
 from .inputs import file_digest
 from .results import NewFile, StoredFile
+from .write_behind import write_behind
 from .writing import write_file
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
@@ -66,12 +67,13 @@ class Encoder:
 
     def _write_bytes(self, content: bytes | memoryview) -> dict[str, Any]:
         path = self._next_path()
-        path.write_bytes(content)
+        with write_behind(path) as write:
+            write(memoryview(content))
         return {"name": path.name, "digest": xxhash.xxh3_128_hexdigest(content)}
 
     def _write_file(self, file: NewFile) -> dict[str, Any]:
         path = self._next_path()
-        return {"name": path.name, **write_file(file, [path, *_spare_of(path, self.spares)])._asdict()}
+        return {"name": path.name, **write_file(file, path, _spare_of(path, self.spares))._asdict()}
 
 
 def _spare_of(path: Path, spares: Path | None) -> list[Path]:

@@ -83,7 +83,7 @@ def _staging(out: Path) -> Iterator[Path]:
 
 def _place(file: NewFile | StoredFile, path: Path) -> FileRecord:
     if isinstance(file, NewFile):
-        written = write_file(file, [path])
+        written = write_file(file, path)
         return FileRecord(path.name, written.size, written.sha256)
     # Never a link, so that an edit in `out` cannot reach the cache.
     if file.spare and file.spare.exists():

@@ -12,7 +12,8 @@ from graphpipe.types.artifact import artifact
 class NewFile:
     """A file that the engine writes into the cache. Whoever needs it is handed a StoredFile."""
 
-    write: Callable[[BinaryIO], object]  # the file cannot seek: it is hashed as it is written
+    # The file cannot seek: it is hashed as it is written. A read-only buffer must not change afterwards.
+    write: Callable[[BinaryIO], object]
 
     @staticmethod
     def of_text(text: str) -> "NewFile":

@@ -2,18 +2,27 @@
 
 import hashlib
 import io
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
+import numpy as np
 import xxhash
 
 from .results import NewFile
+from .write_behind import write_behind
 
 # Below this, handing bytes to a thread takes longer than writing them.
 _LEAST_BYTES_FOR_THREADS = 1 << 16
+# How many writes the sinks may be behind, so that none waits for another or for the caller.
+_MAX_PENDING = 4
+# A cached graph of up to this size is read back without the disk.
+_KEPT_IN_MEMORY = 512 << 20
+
+Sink = Callable[[Any], object]
 
 
 class Written(NamedTuple):
@@ -22,20 +31,24 @@ class Written(NamedTuple):
     sha256: str
 
 
-def write_file(file: NewFile, paths: Sequence[Path]) -> Written:
+def write_file(file: NewFile, path: Path, copies: Sequence[Path] = ()) -> Written:
     digest, sha256 = xxhash.xxh3_128(), hashlib.sha256()
     with ExitStack() as stack:
-        writes = [stack.enter_context(path.open("wb")).write for path in paths]
-        pool = stack.enter_context(ThreadPoolExecutor(len(paths) + 1))
-        tee = _Tee([sha256.update, *writes, digest.update], pool)
+        files = [write_behind(path, _KEPT_IN_MEMORY), *map(write_behind, copies)]
+        writes = [stack.enter_context(opened) for opened in files]
+        sinks: list[Sink] = [sha256.update, *writes, digest.update]
+        tee = _Tee([(sink, stack.enter_context(ThreadPoolExecutor(1))) for sink in sinks])
         file.write(cast(BinaryIO, tee))
+        tee.wait()
     return Written(tee.tell(), digest.hexdigest(), sha256.hexdigest())
 
 
 class _Tee(io.RawIOBase):
-    def __init__(self, sinks: list[Callable[[Any], object]], pool: ThreadPoolExecutor) -> None:
+    """Each sink has a thread of its own, which keeps its bytes in order."""
+
+    def __init__(self, sinks: list[tuple[Sink, ThreadPoolExecutor]]) -> None:
         self.sinks = sinks
-        self.pool = pool
+        self.pending: deque[Future[object]] = deque()
         self.size = 0
 
     def writable(self) -> bool:
@@ -45,9 +58,18 @@ class _Tee(io.RawIOBase):
         return self.size
 
     def write(self, content: Any) -> int:
-        """Every sink is done when this returns, because the caller may then reuse its buffer."""
-        size = memoryview(content).nbytes
-        each = map if size < _LEAST_BYTES_FOR_THREADS else self.pool.map
-        list(each(lambda sink: sink(content), self.sinks))
-        self.size += size
-        return size
+        """A read-only buffer is used after this returns. The caller may reuse any other at once."""
+        view = np.frombuffer(content, np.uint8).data
+        if view.nbytes < _LEAST_BYTES_FOR_THREADS:
+            self.wait()
+            for sink, _ in self.sinks:
+                sink(view)
+        else:
+            self.pending.extend(thread.submit(sink, view) for sink, thread in self.sinks)
+            self.wait(_MAX_PENDING if view.readonly else 0)
+        self.size += view.nbytes
+        return view.nbytes
+
+    def wait(self, writes_left: int = 0) -> None:
+        while len(self.pending) > writes_left * len(self.sinks):
+            self.pending.popleft().result()

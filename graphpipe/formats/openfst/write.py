@@ -35,7 +35,7 @@ def write_vector_fst(
     for block in graph.blocks():
         body = np.empty(STATE_WORDS * block.num_states + ARC_WORDS * block.num_arcs, np.int32)
         _interleave(block.offsets, block.arcs.view(np.int32), block.finals.view(np.int32), body)
-        file.write(body.data)
+        file.write(body.data.toreadonly())
         num_arcs += block.num_arcs
     return num_arcs
 
