@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from graphpipe.garbage import rare_collections
+
 if TYPE_CHECKING:
     from graphpipe.api import build, dry_run, list_cache, prune_cache, rerun, run, sweep, verify_cache
     from graphpipe.engine.record import RunRecord
@@ -30,6 +32,6 @@ if not TYPE_CHECKING:
         """Late, so that importing one of our modules does not import Hydra."""
         if name not in __all__:
             raise AttributeError(f"module 'graphpipe' has no attribute {name!r}")
-        return getattr(
-            import_module("graphpipe.errors" if name == "GraphpipeError" else "graphpipe.api"), name
-        )
+        with rare_collections():
+            module = import_module("graphpipe.errors" if name == "GraphpipeError" else "graphpipe.api")
+        return getattr(module, name)

@@ -5,6 +5,7 @@ names a YAML file of your own, or a folder of presets. Whatever a user can put r
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -27,6 +28,7 @@ from graphpipe.engine.stage import absolute_path
 from graphpipe.engine.system import system_errors
 from graphpipe.engine.upkeep import CacheEntry
 from graphpipe.errors import ConfigError, InputError
+from graphpipe.garbage import rare_collections
 
 if TYPE_CHECKING:
     from hydra.conf import HydraConf
@@ -45,6 +47,7 @@ def build(*settings: Setting, config: ConfigPath = None) -> RunRecord:
     return run("build", *settings, config=config)
 
 
+@rare_collections()
 def run(
     command: str, *settings: Setting, config: ConfigPath = None, arguments: Sequence[str] = ()
 ) -> RunRecord:
@@ -83,6 +86,7 @@ def dry_run(
     return preview_command(validate_config(composed), command)
 
 
+@rare_collections()
 def sweep(
     *settings: Setting,
     over: Mapping[str, Iterable[object]] | None = None,
@@ -95,13 +99,17 @@ def sweep(
 
     A job that fails raises nothing: its `error` says why.
     """
-    from graphpipe.sweeps.launch import run_sweep
+    from graphpipe.sweeps.worker import Worker
 
-    check_command(command)
-    swept = [sweep_word(key, values) for key, values in (over or {}).items()]
-    source = ConfigSource.of(config)
-    earlier = source.saved_by()
-    result = run_sweep(Composer(source), [*settings, *swept], command, _listed(arguments), dry_run)
+    with closing(Worker()) as worker:
+        from graphpipe.sweeps.launch import run_sweep
+
+        check_command(command)
+        swept = [sweep_word(key, values) for key, values in (over or {}).items()]
+        source = ConfigSource.of(config)
+        earlier = source.saved_by()
+        words = [*settings, *swept]
+        result = run_sweep(Composer(source), words, command, _listed(arguments), dry_run, worker)
     for job in result.jobs:
         if earlier and job.record:
             job.record.changed_inputs = earlier.changed_inputs(job.record.inputs)

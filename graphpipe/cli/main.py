@@ -11,17 +11,14 @@ from io import TextIOWrapper
 from typing import NoReturn
 
 from graphpipe.errors import GraphpipeError
-
-# Imports make many objects and next to no garbage. With Python's threshold, collecting takes a tenth of a
-# small build.
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+from graphpipe.garbage import OBJECTS_BETWEEN_COLLECTIONS
 
 
 def main() -> NoReturn:
     status = 1
     # Registered first, so it runs last. It skips freeing each object, which is slow once Numba is loaded.
     atexit.register(lambda: _exit_at_once(status))
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # We do no linear algebra, and OpenBLAS's idle threads would spin on the cores that we need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

@@ -4,7 +4,7 @@ import logging
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -59,8 +59,14 @@ class SweepResult:
 
 
 def run_sweep(
-    composer: Composer, settings: Sequence[Setting], command: str, arguments: Sequence[str], dry_run: bool
+    composer: Composer,
+    settings: Sequence[Setting],
+    command: str,
+    arguments: Sequence[str],
+    dry_run: bool,
+    worker: Worker,
 ) -> SweepResult:
+    """`worker` runs the jobs of the basic launcher."""
     config = composer.compose(settings, sweeping=True)
     with config_errors():
         overrides = _task_overrides(composer, config)
@@ -84,7 +90,7 @@ def run_sweep(
         job = Job(command, tuple(arguments), at_once, dry_run, Path.cwd(), ledger, earlier_table)
         log.info("Sweeping %d %s.", count, "job" if count == 1 else "jobs")
         jobs = []
-        for number, (words, result) in enumerate(_launch(composer, config, overrides, job, folder)):
+        for number, (words, result) in enumerate(_launch(composer, config, overrides, job, folder, worker)):
             values = {o.key_or_group: _shown(o) for o in parser.parse_overrides(list(words))}
             result.number = number
             result.swept = {typed_key(o.key_or_group): values[o.key_or_group] for o in swept}
@@ -154,7 +160,7 @@ def _jobs_at_once(config: DictConfig, count: int) -> int:
 
 
 def _launch(
-    composer: Composer, config: DictConfig, overrides: list[str], job: Job, folder: Path
+    composer: Composer, config: DictConfig, overrides: list[str], job: Job, folder: Path, worker: Worker
 ) -> list[tuple[Sequence[str], JobResult]]:
     """Each job's overrides and result."""
     # Workers compose the config again, from the overrides.
@@ -166,8 +172,10 @@ def _launch(
     def launch(task: Job) -> list[tuple[Sequence[str], JobResult]]:
         with ExitStack() as stack:
             if _launches_with(config, "BasicLauncher"):
-                task = replace(task, jobs_at_once=1, worker=stack.enter_context(closing(Worker())))
-            elif _launches_with(config, "LocalLauncher", "SlurmLauncher"):
+                task = replace(task, jobs_at_once=1, worker=worker)
+            else:
+                worker.close()
+            if _launches_with(config, "LocalLauncher", "SlurmLauncher"):
                 from .killed_jobs import outliving_killed_jobs
 
                 stack.enter_context(outliving_killed_jobs())

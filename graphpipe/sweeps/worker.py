@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from logging.handlers import QueueHandler
 from queue import SimpleQueue
 from typing import Any, NoReturn, TypeVar
@@ -28,7 +29,8 @@ class Worker:
     """One process serves call after call, so that the kernels are loaded once. A dead one is replaced."""
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        # At once, so that it imports while the sweep composes its jobs.
+        self._process: subprocess.Popen[bytes] | None = _start()
 
     def call(self, function: Callable[[], Result]) -> Result:
         self._process = process = self._process or _start()
@@ -64,8 +66,9 @@ def _start() -> subprocess.Popen[bytes]:
         "import gc, signal; signal.signal(signal.SIGINT, lambda *_: None);"
         f"gc.set_threshold{gc.get_threshold()}; from {__name__} import serve; serve()"
     )
+    environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        [sys.executable, "-P", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
     )
 
 
@@ -91,11 +94,17 @@ def serve() -> NoReturn:
     try:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         threading.Thread(target=_receive, args=[calls], daemon=True).start()
+        _answer(_import_for_jobs)
         while True:
             answers.enqueue(_answer(calls.get()))
     except SystemExit as exit:
         sys.stdout.flush()
         os._exit(exit.code if isinstance(exit.code, int) else 1)
+
+
+def _import_for_jobs() -> None:
+    import_module("graphpipe.sweeps.job")
+    import_module("graphpipe.engine.registry").registered_stages()
 
 
 def _receive(calls: SimpleQueue[Callable[[], Any]]) -> None:

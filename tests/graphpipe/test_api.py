@@ -1,3 +1,4 @@
+import gc
 import logging
 import subprocess
 import sys
@@ -89,3 +90,10 @@ def test_inside_another_hydra_app(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "host.py"], text=True)
     assert printed.splitlines()[-2:] == ["host_graph 0.5 False", "the host's host 0.5"]
+
+
+def test_the_callers_garbage_collection_is_as_it_was(tmp_path):
+    before = gc.get_threshold()
+    with pytest.raises(graphpipe.GraphpipeError):
+        graphpipe.build({"lang.tokens": tmp_path / "absent.txt", "out": tmp_path / "out"})
+    assert gc.get_threshold() == before

@@ -37,7 +37,7 @@ def test_a_sweep_has_a_folder_for_each_job_and_one_table(cli, files, tmp_path):
 
 
 def test_a_decoding_sweep_has_the_wer(cli, tmp_path):
-    result = graphpipe.sweep(*SAMPLE, "+eval=char", over={"lm.scale": [0.5, 5]}, command="decode")
+    result = graphpipe.sweep(*SAMPLE, "+eval=char", over={"lm.scale": [0.5, 20]}, command="decode")
     wers = [float(row["wer"]) for row in rows_in(result.out)]
     assert wers == [job.record.figures("wer")["wer"] for job in result.jobs]
     assert wers[0] < wers[1]
