@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.types.arrays import Bytes, Ints, Records, check_id_range
+from graphpipe.errors import LimitError
+from graphpipe.types.arrays import Bytes, Ints, Records
 
 from .jit import kernel, subkernel, wide
 from .pair_table import first_slot
@@ -20,6 +21,7 @@ _FNV_PRIME = np.uint64(0x100000001B3)
 _HASHED = np.uint64(1 << 63)
 # A free slot has the key 0, which no word has. `offset` is that of the word in the table's text.
 _SLOT = np.dtype((np.record, [("key", "u8"), ("number", "i4"), ("offset", "u4")]))
+_MAX_TEXT_BYTES = 2**32 - 1
 SCANNED_WORD = np.dtype((np.record, [("key", "u8"), ("number", "i4"), ("begin", "i4")]))
 
 
@@ -33,7 +35,8 @@ class WordTable(NamedTuple):
 
     @staticmethod
     def empty(words: int = 0, text_bytes: int = 0) -> "WordTable":
-        check_id_range(text_bytes // 2, "pairs of bytes in a vocabulary")
+        if text_bytes > _MAX_TEXT_BYTES:
+            raise LimitError("The distinct words take gigabytes.", "Check that spaces separate the words.")
         slots, text = np.zeros(2 << words.bit_length(), _SLOT), np.empty(text_bytes, np.uint8)
         return WordTable(slots, text, np.zeros(1, np.int64), np.zeros(1, np.int64))
 
