@@ -4,16 +4,17 @@ This refines LG and not G. In G, a word would have to end before its separator, 
 a word would be a hypothesis of its own, which slows the search.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
 from graphpipe.engine.stage import Stage, setting
-from graphpipe.kernels.jit import kernel
+from graphpipe.kernels.arcs import set_arc
+from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.notes import note
 from graphpipe.parallel import for_each_span, row_spans
-from graphpipe.types.arrays import Flags, Floats, Ints, Records, gather_rows, offsets_of
-from graphpipe.types.fst import ARC, EPSILON, Fst, make_arcs
+from graphpipe.types.arrays import Flags, Floats, Ints, Records, offsets_of
+from graphpipe.types.fst import ARC, EPSILON, NOT_FINAL, Fst
 from graphpipe.types.tokens import shown
 
 from .speller import Speller
@@ -55,49 +56,46 @@ def separator_mode(speller: Speller, wanted: Mode | None) -> Mode:
     return wanted or ("closing" if speller.closes_words else "between")
 
 
+class _Additions(NamedTuple):
+    """What LG gains: a separator loop at each state between words, and twins of some last letters.
+
+    Some words are known only at their separator, as `the` beside `they`. The arc of such a word's last
+    letter gets a twin, which outputs the word and ends the sentence in a new last state.
+    """
+
+    separator: int
+    is_between_words: Flags
+    endings: Floats  # for each state, the cost of ending the sentence there
+    num_last_words: Ints  # for each state, the words that its separator outputs and that can end a sentence
+
+
 def loosened(lg: Fst, speller: Speller, wanted: Mode | None) -> Fst:
     """`lg` is sorted by input label, and so is the result. `wanted` is the value of lang.separators."""
     mode, separator = separator_mode(speller, wanted), speller.tokens.separator_label or EPSILON
     if mode == "exact":
         return lg
-    is_between_words = np.zeros(lg.num_states, bool)
+    is_between_words, spans = np.zeros(lg.num_states, bool), row_spans(lg.offsets)
     is_between_words[0] = True
-    _mark_targets(lg.arcs, separator, is_between_words)
-    sources = np.flatnonzero(is_between_words)
-    added, finals = make_arcs(separator, EPSILON, 0, sources), lg.finals
+    for_each_span(_mark_targets, spans, lg, separator, is_between_words)
+    additions = _Additions(separator, is_between_words, lg.finals, np.zeros(lg.num_states, np.int32))
+    finals, num_added = lg.finals, is_between_words.astype(np.int32)
     if mode == "between":
-        finals, twin_sources, twins = _early_endings(lg, separator, is_between_words)
-        sources, added = np.concatenate([sources, twin_sources]), np.concatenate([added, twins])
-    extra = Fst.from_arcs(sources, added, finals).sorted_by("ilabel")
-    offsets = np.pad(lg.offsets, (0, len(finals) - lg.num_states), mode="edge")
-    result = Fst(offsets + extra.offsets, np.empty(lg.num_arcs + extra.num_arcs, ARC), finals)
-    for_each_span(_merge_arcs, row_spans(result.offsets), lg._replace(offsets=offsets), extra, result)
+        additions = additions._replace(endings=_cheapest_endings(lg))
+        finals = np.append(finals, np.float32(0))
+        for_each_span(_end_before_separators, spans, lg, additions, finals)
+        for_each_span(_count_twins, spans, lg, additions, num_added)
+    offsets = np.empty(len(finals) + 1, np.int64)
+    np.add(lg.offsets, offsets_of(num_added), out=offsets[: lg.num_states + 1])
+    offsets[-1] = offsets[lg.num_states]
+    result = Fst(offsets, np.empty(offsets[-1], ARC), finals)
+    for_each_span(_write_arcs, spans, lg, additions, result)
     return result
-
-
-def _early_endings(lg: Fst, separator: int, is_between_words: Flags) -> tuple[Floats, Ints, Records]:
-    """Where a sentence can end after a separator, it is to end before it too, at the same cost.
-
-    Gives the final costs, with a new last state, and the arcs into that state with their sources.
-    """
-    sources, closing = _arcs_where(lg, lg.arcs["ilabel"] == separator)
-    closing["cost"] += _cheapest_endings(lg)[closing["target"]]
-    can_end = np.isfinite(closing["cost"]) & ~is_between_words[sources]
-    is_silent, has_word = can_end & (closing["olabel"] == EPSILON), can_end & (closing["olabel"] != EPSILON)
-    finals = np.append(lg.finals, np.float32(0))
-    np.minimum.at(finals, sources[is_silent], closing["cost"][is_silent])
-    return finals, *_last_token_twins(lg, sources[has_word], closing.compress(has_word))
-
-
-def _arcs_where(fst: Fst, chosen: Flags) -> tuple[Ints, Records]:
-    """The sources of the chosen arcs, and a copy of these."""
-    places = np.flatnonzero(chosen)
-    return np.searchsorted(fst.offsets, places, "right") - 1, fst.arcs.take(places)
 
 
 def _cheapest_endings(fst: Fst) -> Floats:
     """For each state, the cost of ending the sentence there, after any number of epsilons."""
-    sources, arcs = _arcs_where(fst, fst.arcs["ilabel"] == EPSILON)
+    places = np.flatnonzero(fst.arcs["ilabel"] == EPSILON)
+    sources, arcs = np.searchsorted(fst.offsets, places, "right") - 1, fst.arcs.take(places)
     endings = fst.finals.copy()
     for _ in range(fst.num_states):
         costs = arcs["cost"] + endings[arcs["target"]]
@@ -108,38 +106,67 @@ def _cheapest_endings(fst: Fst) -> Floats:
     return endings
 
 
-def _last_token_twins(lg: Fst, sources: Ints, closing: Records) -> tuple[Ints, Records]:
-    """Some words are known only at their separator, as `the` beside `they`.
-
-    The arc of such a word's last letter gets a twin, which outputs the word and ends the sentence.
-    """
-    counts = np.bincount(sources, minlength=lg.num_states)
-    twin_sources, last = _arcs_where(lg, (counts > 0)[lg.arcs["target"]])
-    usable = np.flatnonzero((last["olabel"] == EPSILON) & (last["ilabel"] != EPSILON))
-    offsets, rows = gather_rows(offsets_of(counts), last["target"][usable])
-    twinned = np.repeat(usable, np.diff(offsets))
-    last, words = last.take(twinned), closing.take(rows)
-    twins = make_arcs(last["ilabel"], words["olabel"], last["cost"] + words["cost"], lg.num_states)
-    return twin_sources[twinned], twins
+@kernel
+def _mark_targets(begin: int, end: int, fst: Fst, label: int, is_target: Flags) -> None:
+    for index in range(fst.offsets[begin], fst.offsets[end]):
+        if fst.arcs[index].ilabel == label:
+            is_target[fst.arcs[index].target] = True
 
 
 @kernel
-def _mark_targets(arcs: Records, label: int, is_target: Flags) -> None:
-    for index in range(len(arcs)):
-        if arcs[index].ilabel == label:
-            is_target[arcs[index].target] = True
-
-
-@kernel
-def _merge_arcs(begin: int, end: int, first: Fst, second: Fst, result: Fst) -> None:
+def _end_before_separators(begin: int, end: int, lg: Fst, additions: _Additions, finals: Floats) -> None:
+    """Where a sentence can end after a separator, it is to end before it too, at the same cost."""
     for state in range(begin, end):
-        left, right = first.offsets[state], second.offsets[state]
-        for index in range(result.offsets[state], result.offsets[state + 1]):
-            if right == second.offsets[state + 1] or (
-                left < first.offsets[state + 1] and first.arcs[left].ilabel <= second.arcs[right].ilabel
-            ):
-                result.arcs[index] = first.arcs[left]
-                left += 1
-            else:
-                result.arcs[index] = second.arcs[right]
-                right += 1
+        if additions.is_between_words[state]:
+            continue
+        for index in range(lg.offsets[state], lg.offsets[state + 1]):
+            cost = _ending_cost(lg.arcs[index], additions)
+            if lg.arcs[index].olabel == EPSILON:
+                finals[state] = min(finals[state], cost)
+            elif cost < NOT_FINAL:
+                additions.num_last_words[state] += 1
+
+
+@kernel
+def _count_twins(begin: int, end: int, lg: Fst, additions: _Additions, num_added: Ints) -> None:
+    for state in range(begin, end):
+        for index in range(lg.offsets[state], lg.offsets[state + 1]):
+            num_added[state] += _num_twins(lg.arcs[index], additions)
+
+
+@kernel
+def _write_arcs(begin: int, end: int, lg: Fst, additions: _Additions, result: Fst) -> None:
+    for state in range(begin, end):
+        place, lacks_loop = result.offsets[state], additions.is_between_words[state]
+        for index in range(lg.offsets[state], lg.offsets[state + 1]):
+            arc = lg.arcs[index]
+            if lacks_loop and arc.ilabel > additions.separator:
+                set_arc(result.arcs, place, additions.separator, EPSILON, 0, state)
+                place, lacks_loop = place + 1, False
+            result.arcs[place] = arc
+            place += 1
+            if _num_twins(arc, additions):
+                place = _write_twins(arc, lg, additions, result.arcs, place)
+        if lacks_loop:
+            set_arc(result.arcs, place, additions.separator, EPSILON, 0, state)
+
+
+@subkernel
+def _ending_cost(arc: Any, additions: _Additions) -> Any:
+    """The cost of ending the sentence with this arc, if it is a separator."""
+    return arc.cost + additions.endings[arc.target] if arc.ilabel == additions.separator else NOT_FINAL
+
+
+@subkernel
+def _num_twins(arc: Any, additions: _Additions) -> Any:
+    return additions.num_last_words[arc.target] if arc.ilabel != EPSILON and arc.olabel == EPSILON else 0
+
+
+@subkernel
+def _write_twins(letter: Any, lg: Fst, additions: _Additions, arcs: Records, place: int) -> int:
+    for index in range(lg.offsets[letter.target], lg.offsets[letter.target + 1]):
+        word, cost = lg.arcs[index].olabel, _ending_cost(lg.arcs[index], additions)
+        if word != EPSILON and cost < NOT_FINAL:
+            set_arc(arcs, place, letter.ilabel, word, letter.cost + cost, len(lg.finals))
+            place += 1
+    return place
