@@ -80,12 +80,17 @@ class Bench:
 
     def median(self, command: Sequence[object], prepare: Callable[[], object] = lambda: None) -> Measurement:
         """The run of median time, after one that is not counted and that compiles the kernels."""
-        runs = []
+        return self.medians([command], prepare)[0]
+
+    def medians(self, commands: list[Sequence[object]], prepare: Callable[[], object]) -> list[Measurement]:
+        """The commands take turns, so that a slow spell of the machine hits all of them."""
+        runs: list[list[Measurement]] = [[] for _ in commands]
         for _ in range(self.repeats + 1):
-            prepare()
-            os.sync()
-            runs.append(measure(command, self.folder))
-        return sorted(runs[1:], key=lambda run: run.seconds)[(self.repeats - 1) // 2]
+            for command, own in zip(commands, runs, strict=True):
+                prepare()
+                os.sync()
+                own.append(measure(command, self.folder))
+        return [sorted(own[1:], key=lambda run: run.seconds)[(self.repeats - 1) // 2] for own in runs]
 
     def command(self, words: Iterable[object]) -> list[object]:
         return [GRAPHPIPE, *words, f"out={self.out}", f"cache_dir={self.cache}"]

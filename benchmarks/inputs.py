@@ -28,9 +28,9 @@ def run(args: argparse.Namespace, bench: Bench) -> None:
         "Workload", "Lexicon given, s", "Automatic, s", "Added", "Automatic, same separators, s", "Added"
     )
     for workload, tokens in zip(chosen, args.automatic, strict=False):
-        given = bench.cold(workload.settings).seconds
         automatic = [f"lang.tokens={tokens.resolve()}", f"lm.arpa={workload.arpa}"]
-        times = [bench.cold([*automatic, *more]).seconds for more in ([], ["lang.separators=closing"])]
+        settings = workload.settings, automatic, [*automatic, "lang.separators=closing"]
+        given, *times = (run.seconds for run in bench.medians([*map(bench.command, settings)], bench.clear))
         print_row(workload.name, given, *(cell for t in times for cell in (t, f"{t / given - 1:+.1%}")))
 
     print_header(
