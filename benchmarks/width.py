@@ -5,11 +5,17 @@ import gzip
 import random
 import shutil
 import sys
+from itertools import count, islice
 from pathlib import Path
 
-from .harness import GRAPHPIPE, Bench, Workload, measure, print_header, print_row, synthetic_workload
+from .harness import FOLDER, GRAPHPIPE, Bench, Workload, measure, print_header, print_row, synthetic_workload
+from .recipe import read_fields
 
-_PYTHON = "import sys, graphpipe; graphpipe.run(sys.argv[1], *sys.argv[2:])"
+_PYTHON = """
+import sys, graphpipe
+command, *words = sys.argv[1:]
+graphpipe.run(command, *(w for w in words if "=" in w), arguments=[w for w in words if "=" not in w])
+"""
 _TOPOLOGIES = ("compact", "eesen", "minimal", "selfless")
 _TARGETS = ("wenet", "paddlespeech", "funasr", "sherpa_onnx", "k2")
 _TAGGED_WORD = "w100"
@@ -58,6 +64,13 @@ def features(workload: Workload, bench: Bench) -> dict[str, list[str]]:
     files = write_further_files(workload, bench)
     phrases, without_arpa = files / "phrases.txt", "lm.arpa=null"
     as_fst = [without_arpa, f"lm.words={files}/parts/words.txt"]
+    speech = [f"eval.emissions={files}/emissions", f"eval.text={files}/transcripts.txt"]
+    letters = [f"lang.tokens={files}/letters.txt", "lang.lexicon=null"]
+    _, *sentence = read_fields(files / "transcripts.txt")[0]
+
+    def slot(name: str) -> list[str]:
+        return ["build", f"lm.arpa={files}/tagged.arpa", f"+slots.X={{file:{files}/{name},share:true}}"]
+
     return {
         "plain": ["build"],
         "ARPA in gzip": ["build", f"lm.arpa={files}/lm.arpa.gz"],
@@ -69,7 +82,12 @@ def features(workload: Workload, bench: Bench) -> dict[str, list[str]]:
         "lm.mix": ["build", f"lm.mix={phrases}"],
         "lm.prune": ["build", "lm.prune=1e-8"],
         "lm.scale": ["build", "lm.scale=0.5"],
-        "slot": ["build", f"lm.arpa={files}/tagged.arpa", f"+slots.X={{file:{phrases},share:true}}"],
+        "slot from a list": slot(phrases.name),
+        "slot from JSGF": slot("phrases.gram"),
+        "slot from OpenFst": slot("phrases.fst.txt"),
+        "slot from ARPA": slot("slot/lm.arpa"),
+        "letters, no lexicon": ["build", *letters],
+        "letters, open vocabulary": ["build", *letters, "open_vocabulary=true"],
         "hotwords": ["build", f"hotwords.file={phrases}"],
         "silence": ["build", "lang.silence=t0"],
         **{f"topology={name}": ["build", f"topology={name}"] for name in _TOPOLOGIES},
@@ -77,6 +95,10 @@ def features(workload: Workload, bench: Bench) -> dict[str, list[str]]:
         "const FST": ["build", "export.fst_type=const"],
         "intermediates": ["build", "intermediates=[T,L,G,LG]"],
         "check": ["check"],
+        "lm": ["lm", "lm.prune=1e-8"],
+        "decode": ["decode", *speech],
+        "tune": ["tune", *speech],
+        "explain": ["explain", " ".join(sentence)],
         "draw": ["draw"],
     }
 
@@ -89,11 +111,30 @@ def write_further_files(workload: Workload, bench: Bench) -> Path:
         for fields in map(str.split, plain):
             print(*("<X_SLOT>" if field == _TAGGED_WORD else field for field in fields), file=tagged)
     words = [line.partition(" ")[0] for line in workload.lexicon.read_text().splitlines()]
-    phrases = (" ".join(rng.choices(words, k=rng.randint(1, 3))) for _ in range(len(words) // 5))
-    (folder / "phrases.txt").write_text("\n".join(phrases))
-    draw_text = [sys.executable, "-P", Path(__file__).with_name("draw_text.py")]
+    phrases = [rng.choices(words, k=rng.randint(1, 3)) for _ in range(len(words) // 5)]
+    write_grammars(phrases, folder, bench)
+    letters = ["<blk>", "|", *sorted(set("".join(words)))]
+    (folder / "letters.txt").write_text("".join(f"{name} {n}\n" for n, name in enumerate(letters)))
+    draw_text = [sys.executable, "-P", FOLDER / "draw_text.py"]
     measure([*draw_text, workload.arpa, 20 * len(words), 0, folder / "text.txt"])
+    speak = [sys.executable, "-m", "benchmarks.synthetic_speech", workload.tokens, workload.lexicon]
+    measure([*speak, folder / "text.txt", folder], FOLDER.parent)
     parts = ["intermediates=[L,G]", f"out={folder}/parts", f"cache_dir={bench.cache}"]
     measure([GRAPHPIPE, *workload.settings, *parts])
     measure(["fstprint", folder / "parts/G.fst", folder / "G.txt"])
     return folder
+
+
+def write_grammars(phrases: list[list[str]], folder: Path, bench: Bench) -> None:
+    """The same phrases in each format that a slot can have."""
+    lines = [" ".join(words) for words in phrases]
+    (folder / "phrases.txt").write_text("\n".join(lines))
+    (folder / "phrases.gram").write_text(f"#JSGF V1.0;\ngrammar x;\npublic <x> = {' | '.join(lines)};\n")
+    with (folder / "phrases.fst.txt").open("w") as file:
+        states = count(2)
+        for words in phrases:
+            path = [0, *islice(states, len(words) - 1), 1]
+            file.writelines(f"{path[n]} {path[n + 1]} {word} {word}\n" for n, word in enumerate(words))
+        file.write("1\n")
+    places = [f"out={folder}/slot", f"cache_dir={bench.cache}"]
+    measure([GRAPHPIPE, "lm", f"lm.text={folder}/phrases.txt", *places])
