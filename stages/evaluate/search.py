@@ -30,12 +30,12 @@ class BestPath:
 
 
 class Search:
-    """Holds a vector FST in memory. The decoder does not check that the graph's labels fit the scores."""
+    """Holds a const FST in memory. The decoder does not check that the graph's labels fit the scores."""
 
     def __init__(self, graph: Path, pruning: Pruning) -> None:
         import kaldifst
 
-        self._graph = kaldifst.StdVectorFst.read(str(graph))
+        self._graph = kaldifst.StdConstFst.read(str(graph))
         if self._graph is None:
             raise GraphpipeError("kaldifst cannot load the graph.", "Check the free memory, and run again.")
         self._pruning = pruning

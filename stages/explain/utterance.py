@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from graphpipe.columns import aligned
-from graphpipe.formats.openfst import write_vector_fst
+from graphpipe.formats.openfst import write_const_fst
 from graphpipe.types.arrays import Floats
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon
@@ -97,7 +97,7 @@ class Judge:
         with TemporaryDirectory() as folder:
             path = Path(folder, "TLG.fst")
             with path.open("wb") as file:
-                write_vector_fst(file, expand(lg, self.topology, self.built.tokens.blank_label))
+                write_const_fst(file, expand(lg, self.topology, self.built.tokens.blank_label))
             best = Search(path, _NO_PRUNING).best_path(scores)
         return best if best.reached_final else None
 

@@ -61,11 +61,16 @@ def test_kaldis_own_program_hears_the_same(run, tmp_path):
     assert read_lines(run(settings | {"eval.emissions": str(tmp_path / "e.ark")}).out / "hyp.txt") == theirs
 
 
-@pytest.mark.parametrize("target", ["wenet", "paddlespeech", "funasr", "sherpa_onnx", "k2"])
-def test_every_target_decodes(run, letters, target):
+@pytest.mark.parametrize(
+    ("target", "fst_type"),
+    [(target, "vector") for target in ("wenet", "paddlespeech", "funasr", "sherpa_onnx", "k2")]
+    + [(target, "const") for target in ("kaldi", "paddlespeech", "funasr", "sherpa_onnx")],
+)
+def test_every_target_decodes(run, letters, target, fst_type):
     settings = letters({"u": ("cab|abc|", "cab abc")}, margin=30) | {
         "open_vocabulary": True,
         "target": target,
+        "export.fst_type": fst_type,
     }
     assert read_lines(run(settings, "decode").out / "hyp.txt") == {"u": "cab abc"}
 

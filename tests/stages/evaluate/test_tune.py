@@ -31,7 +31,7 @@ def test_a_reweighed_lattice_gives_what_kaldi_finds_in_the_rebuilt_graph(run, tm
         "report": False,
     }
     graph = read_vector_fst(run(settings).out / "TLG.fst")
-    out = run(settings | {"lm.scale": 0.4, "lm.word_bonus": 1.5}).out
+    out = run(settings | {"lm.scale": 0.4, "lm.word_bonus": 1.5, "export.fst_type": "const"}).out
     kaldi = Search(out / "TLG.fst", NO_PRUNING)
     for frames in (0, 1, 5, 20, 40):
         scores = noise(seed, frames, len(task.tokens))
