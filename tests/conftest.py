@@ -15,3 +15,8 @@ def run(tmp_path):
         return execute({"cache_dir": str(tmp_path / "cache")} | settings, command, tmp_path / "out")
 
     return run
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Workers must collect the same ids, and bytes may differ between them: gzip's hold the time."""
+    return argname if isinstance(val, bytes) else None
