@@ -68,8 +68,7 @@ def _with_unseen_tokens(graph: Fst, labels: Ints, cost: float) -> Fst:
     """The tokens that no word of the lexicon uses share the probability that the estimator kept for them."""
     unseen = np.setdiff1d(labels, graph.arcs_of(UNIGRAM_STATE)["ilabel"])
     arcs = make_arcs(unseen, unseen, cost + np.log(max(len(unseen), 1)), UNIGRAM_STATE)
-    sources = np.concatenate([graph.sources(), np.full(len(unseen), UNIGRAM_STATE)])
-    return Fst.from_arcs(sources, np.concatenate([graph.arcs, arcs]), graph.finals)
+    return graph.with_arcs(np.full(len(unseen), UNIGRAM_STATE), arcs, graph.finals)
 
 
 def _one_word(graph: Fst, alphabet: Alphabet, tokens: Tokens) -> Fst:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphpipe.errors import LimitError
-from graphpipe.types.arrays import Floats, Ints, offsets_of
+from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
 
 from ..grammar.hubs import states_between_words
@@ -60,14 +60,8 @@ def splice(G: Fst, model: Fst, entries: Entries, unigrams: int | None) -> Fst:
         sources = np.concatenate([sources[~is_direct], np.full(len(first), unigrams)])
         arcs = np.concatenate([arcs[~is_direct], first])
 
-    widths = np.diff(G.offsets) + np.bincount(sources, minlength=G.num_states)
-    by_source = np.argsort(sources, kind="stable")
-    places = np.concatenate([G.offsets[sources[by_source] + 1], np.full(copies.size, G.num_arcs)])
-    added = np.concatenate([arcs[by_source], copies.ravel()])
-    # As plain bytes, because NumPy copies records field by field.
-    merged = np.insert(G.arcs.view("V16"), places, added.view("V16")).view(G.arcs.dtype)
-    return Fst(
-        offsets_of(np.concatenate([widths, np.tile(np.diff(model.offsets[:-1]), len(returns))])),
-        merged,
-        np.pad(G.finals, (0, size * len(returns)), constant_values=NOT_FINAL),
+    copy_sources = (starts[:, None] + model.sources()).ravel()
+    finals = np.pad(G.finals, (0, size * len(returns)), constant_values=NOT_FINAL)
+    return G.with_arcs(
+        np.concatenate([sources, copy_sources]), np.concatenate([arcs, copies.ravel()]), finals
     )

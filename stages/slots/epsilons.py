@@ -43,10 +43,9 @@ def with_skips(fst: Fst, skip_costs: Floats) -> Fst:
     skipped = np.flatnonzero(skip_costs < np.inf)
     if not len(skipped):
         return fst
-    sources, beside = fst.sources(), fst.arcs.take(skipped)
+    sources, beside = fst.sources()[skipped], fst.arcs.take(skipped)
     skips = make_arcs(EPSILON, EPSILON, beside["cost"] + skip_costs[skipped], beside["target"])
-    sources, arcs = np.concatenate([sources, sources[skipped]]), np.concatenate([fst.arcs, skips])
-    return without_epsilon_loops(Fst.from_arcs(sources, arcs, fst.finals))
+    return without_epsilon_loops(fst.with_arcs(sources, skips, fst.finals))
 
 
 def without_epsilon_loops(fst: Fst) -> Fst:
@@ -55,7 +54,9 @@ def without_epsilon_loops(fst: Fst) -> Fst:
     A state in a loop is split in two: arcs enter the one half and leave the other, and one epsilon arc
     stands for the best way from each first half to each second half.
     """
-    in_loop = in_loops(fst.keeping_arcs(is_epsilon(fst.arcs)))
+    is_silent = is_epsilon(fst.arcs)
+    epsilons = fst.keeping_arcs(is_silent)
+    in_loop = in_loops(epsilons)
     states = np.flatnonzero(in_loop)
     if not len(states):
         return fst
@@ -64,24 +65,29 @@ def without_epsilon_loops(fst: Fst) -> Fst:
             f"{len(states):,} states lie on loops with no words (limit {MAX_STATES_IN_LOOPS:,}).",
             "Let no slot match the empty phrase, or leave slots.NAME.determinize on.",
         )
-    sources, arcs = fst.sources(), fst.arcs.copy()
-    is_inner = is_epsilon(arcs) & in_loop[sources] & in_loop[arcs["target"]]
-    place, inner = np.cumsum(in_loop) - 1, arcs.compress(is_inner)
-    inner["target"] = place[inner["target"]]
-    loops = Fst.from_arcs(place[sources[is_inner]], inner, fst.finals[states])
+    is_inner = in_loop[epsilons.sources()] & in_loop[epsilons.arcs["target"]]
+    place, inner = np.cumsum(in_loop) - 1, epsilons.keeping_arcs(is_inner)
+    inner.arcs["target"] = place[inner.arcs["target"]]
+    loops = Fst.from_arcs(place[inner.sources()], inner.arcs, fst.finals[states])
     costs = np.array([costs_from(loops, state) for state in range(len(states))])
 
-    entered, left = np.arange(fst.num_states), np.arange(fst.num_states)
+    entered, left = np.arange(fst.num_states, dtype=np.int32), np.arange(fst.num_states)
     entered[states] = fst.num_states + np.arange(len(states))
     # Paths enter at the start, so there it is the first half that keeps the number.
     entered[0], left[0] = 0, entered[0]
-    arcs["target"] = entered[arcs["target"]]
     finals = np.full(fst.num_states + len(states), NOT_FINAL)
     finals[left] = fst.finals
     origins, ends = np.nonzero(costs < np.inf)
     shortcuts = make_arcs(EPSILON, EPSILON, costs[origins, ends], left[states[ends]])
-    sources = np.concatenate([left[sources[~is_inner]], entered[states[origins]]])
-    return Fst.from_arcs(sources, np.concatenate([arcs.compress(~is_inner), shortcuts]), finals)
+
+    is_outer = ~is_silent
+    is_outer[is_silent] = ~is_inner
+    outer = fst.keeping_arcs(is_outer)
+    outer.arcs["target"] = entered[outer.arcs["target"]]
+    moved = outer.arcs_of(0)
+    rest = Fst((outer.offsets - len(moved)).clip(0), outer.arcs[len(moved) :], outer.finals)
+    sources = np.concatenate([np.full(len(moved), left[0]), entered[states[origins]]])
+    return rest.with_arcs(sources, np.concatenate([moved, shortcuts]), finals)
 
 
 def in_loops(fst: Fst) -> Flags:
