@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .harness import Bench, Workload, add_workload_arguments, print_header, print_row, workloads
 
+_FORMS = ("CRLF", "gzip")
 _READ_BYTES = "import sys, xopen\nfor name in sys.argv[1:]:\n    xopen.xopen(name, 'rb', threads=0).read()"
 
 
@@ -36,18 +37,14 @@ def run(args: argparse.Namespace, bench: Bench) -> None:
     print_header(
         "All three files", "Build, s", "More than plain, s", "Reading the bytes alone takes more by, s"
     )
-    plain = _times(chosen[0], bench)
-    print_row("plain", plain[0], "", "")
-    for form in ("CRLF", "gzip"):
-        build, reading = _times(_saved_as(form, chosen[0], bench.folder / form), bench)
-        print_row(form, build, build - plain[0], reading - plain[1])
-
-
-def _times(workload: Workload, bench: Bench) -> tuple[float, float]:
-    reading = bench.median(
-        [sys.executable, "-c", _READ_BYTES, workload.tokens, workload.lexicon, workload.arpa]
-    )
-    return bench.cold(workload.settings).seconds, reading.seconds
+    saved = [chosen[0], *(_saved_as(form, chosen[0], bench.folder / form) for form in _FORMS)]
+    builds = bench.medians([bench.command(files.settings) for files in saved], bench.clear)
+    readers = [[sys.executable, "-c", _READ_BYTES, f.tokens, f.lexicon, f.arpa] for f in saved]
+    readings = bench.medians([*readers], bench.clear)
+    for form, build, reading in zip(("plain", *_FORMS), builds, readings, strict=True):
+        print_row(
+            form, build.seconds, build.seconds - builds[0].seconds, reading.seconds - readings[0].seconds
+        )
 
 
 def _saved_as(form: str, workload: Workload, folder: Path) -> Workload:

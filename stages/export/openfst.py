@@ -49,7 +49,7 @@ class ExportOpenFst(Stage):
 class _GiveGraphFile(Stage):
     """`graph_file` is TLG as a const FST, whatever the target, for stages that decode with it.
 
-    Writing it and loading it take half as long as loading a vector FST, and half the memory.
+    It loads so much faster than a vector FST, and in so much less memory, that writing it pays.
     """
 
     gives = ("graph_file",)
