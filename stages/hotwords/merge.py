@@ -3,8 +3,8 @@
 import numpy as np
 
 from graphpipe.kernels.jit import kernel
-from graphpipe.types.arrays import Flags, Floats, Ints, Records
-from graphpipe.types.fst import ARC, NOT_FINAL, Fst
+from graphpipe.types.arrays import Flags, Ints
+from graphpipe.types.fst import NOT_FINAL, Fst
 
 from .product import Additions
 
@@ -22,10 +22,9 @@ def merged(G: Fst, added: Additions) -> tuple[Fst, Ints]:
 
     num_copies = int(renumbered[-1]) + 1 - G.num_states
     finals = np.pad(G.finals, (0, num_copies), constant_values=NOT_FINAL)
-    more = Fst.from_arcs(renumbered[sources[kept]], arcs, finals)
-    joined = np.empty(G.num_arcs + more.num_arcs, ARC)
-    _merge_arcs(G, added.gains, more, joined)
-    return Fst(np.pad(G.offsets, (0, num_copies), "edge") + more.offsets, joined, finals), origins[is_live]
+    boosted = G._replace(arcs=G.arcs.copy())
+    boosted.arcs["cost"] -= added.gains
+    return boosted.with_arcs(renumbered[sources[kept]], arcs, finals), origins[is_live]
 
 
 @kernel
@@ -37,18 +36,3 @@ def _mark_live(sources: Ints, targets: Ints, is_live: Flags) -> None:
         for index in range(len(sources) - 1, -1, -1):
             if is_live[targets[index]] and not is_live[sources[index]]:
                 is_live[sources[index]] = changed = True
-
-
-@kernel
-def _merge_arcs(G: Fst, gains: Floats, more: Fst, joined: Records) -> None:
-    """Each state's arcs in G, less their gains, and then its arcs in `more`."""
-    size = 0
-    for state in range(len(more.finals)):
-        if state < len(G.finals):
-            for index in range(G.offsets[state], G.offsets[state + 1]):
-                joined[size] = G.arcs[index]
-                joined[size].cost -= gains[index]
-                size += 1
-        for index in range(more.offsets[state], more.offsets[state + 1]):
-            joined[size] = more.arcs[index]
-            size += 1
