@@ -79,6 +79,10 @@ class Fst(NamedTuple):
     def sources(self) -> Ints:
         return row_of_items(self.offsets)
 
+    def sources_of(self, places: Ints) -> Ints:
+        """The sources of the arcs at these places."""
+        return np.searchsorted(self.offsets, places, "right") - 1
+
     def arcs_of(self, state: int) -> Records:
         return self.arcs[self.offsets[state] : self.offsets[state + 1]]
 

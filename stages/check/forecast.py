@@ -57,7 +57,7 @@ def _count_inner_nodes(grammar: Fst, spellings: Spellings, first_rows: Ints) -> 
     """A node that n spellings pass through counts 1/n for each, so a sample of arcs gives a fair sum."""
     step = grammar.num_arcs // _SAMPLED_ARCS + 1
     sampled = np.arange(step // 2, grammar.num_arcs, step)
-    states = np.searchsorted(grammar.offsets, sampled, "right") - 1
+    states = grammar.sources_of(sampled)
     total = 0.0
     for state in np.unique(states):
         siblings = gather_rows(first_rows, grammar.arcs_of(state)["ilabel"])[1]

@@ -95,7 +95,7 @@ def loosened(lg: Fst, speller: Speller, wanted: Mode | None) -> Fst:
 def _cheapest_endings(fst: Fst) -> Floats:
     """For each state, the cost of ending the sentence there, after any number of epsilons."""
     places = np.flatnonzero(fst.arcs["ilabel"] == EPSILON)
-    sources, arcs = np.searchsorted(fst.offsets, places, "right") - 1, fst.arcs.take(places)
+    sources, arcs = fst.sources_of(places), fst.arcs.take(places)
     endings = fst.finals.copy()
     for _ in range(fst.num_states):
         costs = arcs["cost"] + endings[arcs["target"]]

@@ -24,7 +24,7 @@ class Entries(NamedTuple):
 def entries_through_word(G: Fst, labels: Ints, unigrams: int | None, max_cost: float) -> Entries:
     """The arcs of `<unk>`. In a back-off LM all go on as its unigram does, so that one copy serves."""
     places = np.flatnonzero(np.isin(G.arcs["ilabel"], labels) & (G.arcs["cost"] <= max_cost))
-    sources, arcs = np.searchsorted(G.offsets, places, "right") - 1, G.arcs[places]
+    sources, arcs = G.sources_of(places), G.arcs[places]
     if unigrams is not None:
         arcs["target"] = [*arcs["target"][sources == unigrams], unigrams][0]
     return Entries(sources, arcs["cost"], arcs["target"])

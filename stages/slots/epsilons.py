@@ -43,7 +43,7 @@ def with_skips(fst: Fst, skip_costs: Floats) -> Fst:
     skipped = np.flatnonzero(skip_costs < np.inf)
     if not len(skipped):
         return fst
-    sources, beside = fst.sources()[skipped], fst.arcs.take(skipped)
+    sources, beside = fst.sources_of(skipped), fst.arcs.take(skipped)
     skips = make_arcs(EPSILON, EPSILON, beside["cost"] + skip_costs[skipped], beside["target"])
     return without_epsilon_loops(fst.with_arcs(sources, skips, fst.finals))
 
