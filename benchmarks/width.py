@@ -110,7 +110,7 @@ def write_further_files(workload: Workload, bench: Bench) -> Path:
     with workload.arpa.open() as plain, (folder / "tagged.arpa").open("w") as tagged:
         for fields in map(str.split, plain):
             print(*("<X_SLOT>" if field == _TAGGED_WORD else field for field in fields), file=tagged)
-    words = [line.partition(" ")[0] for line in workload.lexicon.read_text().splitlines()]
+    words = [row[0] for row in read_fields(workload.lexicon)]
     phrases = [rng.choices(words, k=rng.randint(1, 3)) for _ in range(len(words) // 5)]
     write_grammars(phrases, folder, bench)
     letters = ["<blk>", "|", *sorted(set("".join(words)))]

@@ -43,10 +43,14 @@ def test_a_decoding_sweep_has_the_wer(cli, tmp_path):
     assert wers[0] < wers[1]
 
 
-@pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])
+@pytest.fixture(params=["basic", "joblib", "submitit_local"])
+def launcher(request):
+    if request.param != "basic":
+        require_module(request.param.partition("_")[0])
+    return request.param
+
+
 def test_one_failed_job_does_not_stop_the_rest(cli, tmp_path, launcher):
-    if launcher != "basic":
-        require_module(launcher.partition("_")[0])
     cli(*SAMPLE, "topology=compact")
     words = ["-m", *SAMPLE, "topology=wrong,compact", f"hydra/launcher={launcher}", "out=my, out"]
     assert "1 of 2 jobs failed" in run_process(*words, status=1).stderr
@@ -59,10 +63,7 @@ def test_one_failed_job_does_not_stop_the_rest(cli, tmp_path, launcher):
     assert computed(out / "1") == set()
 
 
-@pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])
 def test_a_killed_job_costs_neither_the_others_nor_the_table(cli, tmp_path, launcher):
-    if launcher != "basic":
-        require_module(launcher.partition("_")[0])
     cli(*SAMPLE, "out=single")
     words = ["-m", *SAMPLE, "fault=none,kill,warn", f"hydra/launcher={launcher}", "out=out"]
     words += ["hydra.launcher.n_jobs=2"] * (launcher == "joblib")
