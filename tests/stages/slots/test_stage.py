@@ -90,6 +90,7 @@ def test_marks_enclose_the_words_of_nested_slots(build, optimize):
         ({"X": "a\t1\nb\t-2\n"}, InputError, "X.txt:2: the count -2 is negative"),
         ({"X": "a é\n"}, InputError, "slot X is left empty.*é"),
         ({"X": JSGF.format("<NULL>")}, GraphpipeError, "X.txt: this slot is empty"),
+        ({"X": ("a\né\n", {"drop_unspellable": False})}, InputError, "spelled: é(.|\n)*X.drop_unspellable"),
         ({"X": "0 1 a a\n0 1 é é\n1\n"}, InputError, "cannot be spelled: é(.|\n)*slots.X.drop_unspellable"),
         ({"X": "66 66 a\n"}, InputError, "slots.X.format=phrases"),
         ({"X": "0 1 1 1\n1\n"}, InputError, "slots.X.words"),
