@@ -8,8 +8,8 @@ import numpy as np
 
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.kernels.trie import find_child, suffix_links
-from graphpipe.stages.lm.normalize import normalized
-from graphpipe.stages.lm.scoring import Scorer, next_history
+from graphpipe.lm.backoff import normalized
+from graphpipe.lm.scoring import Scorer, next_history
 from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.ngrams import MAX_ORDER, ROOT
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START

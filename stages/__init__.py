@@ -1,1 +1,1 @@
-"""The stage plugins: one package for each step of the pipeline."""
+"""The stages: a module or a package for each step, with its keys and its calls into the library."""

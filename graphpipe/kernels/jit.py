@@ -1,11 +1,12 @@
 """Decorators for Numba code. Numba is imported at the first call, so a cached run never pays for it.
 
-A kernel may use subkernels, constants and tuples of its own folder, of this one and of `types`. The compiled
-code is kept under a hash of those sources, because Numba alone does not notice a change in another file.
+Compiled code is kept under a hash of all that went into it, because Numba alone does not notice a change in
+another file.
 """
 
 import logging
 import os
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -13,11 +14,12 @@ from functools import cache, cached_property, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 import xxhash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SHARED_FOLDERS = Path(__file__).parent, Path(__file__).parents[1] / "types"
+_CONSTANTS = (int, float, np.generic, np.dtype, np.ndarray)
 _first_call = threading.RLock()
 
 
@@ -64,7 +66,7 @@ class _Kernel(_Subkernel):
 
     @cached_property
     def folder(self) -> Path:
-        return _compiled_code_folder(Path(self.function.__code__.co_filename).parent)
+        return _compiled_code_folder(self.function.__module__)
 
     @cached_property
     def dispatcher(self) -> Any:
@@ -118,14 +120,16 @@ def _announce_compiling() -> None:
 
 
 @cache
-def _compiled_code_folder(source_folder: Path) -> Path:
+def _compiled_code_folder(module: str) -> Path:
     import numba
 
     digest = xxhash.xxh3_64(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(
-        {path for folder in (*_SHARED_FOLDERS, source_folder) for path in folder.glob("*.py")}
-    ):
-        digest.update(path.read_bytes())
+    for name in sorted(_modules_behind(module, {__name__})):
+        names = vars(sys.modules[name])
+        digest.update(Path(names["__file__"]).read_bytes())
+        # An imported constant does not tell which module it came from.
+        digest.update(repr([value for value in names.values() if isinstance(value, _CONSTANTS)]).encode())
+    source_folder = Path(vars(sys.modules[module])["__file__"]).parent
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "graphpipe"
     for base in filter(None, (numba.config.CACHE_DIR, source_folder / "__pycache__", user_cache)):
         folder = Path(base, f"kernels-{digest.hexdigest()}")
@@ -136,6 +140,16 @@ def _compiled_code_folder(source_folder: Path) -> Path:
             continue
         return folder
     return Path(_folder_for_this_process().name)
+
+
+def _modules_behind(module: str, found: set[str]) -> set[str]:
+    """Adds the module, and those of the subkernels and the named tuples that it uses, and so on."""
+    found.add(module)
+    for value in vars(sys.modules[module]).values():
+        is_named_tuple = isinstance(value, type) and issubclass(value, tuple)
+        if (is_named_tuple or isinstance(value, _Subkernel)) and value.__module__ not in found:
+            _modules_behind(value.__module__, found)
+    return found
 
 
 @cache

@@ -15,8 +15,8 @@ from slot_values import SLOT_VALUES, SLOT_WORDS
 
 from graphpipe.config.sample import SAMPLE_DIR
 from graphpipe.formats.arpa.write import write_arpa
-from graphpipe.stages.lm.kneser_ney import estimate
-from graphpipe.stages.lm.text_file import read_corpus
+from graphpipe.lm.kneser_ney import estimate
+from graphpipe.lm.text_file import read_corpus
 
 BLANK = "<blk>"
 NUM_PIECES = 500

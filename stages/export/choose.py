@@ -1,14 +1,12 @@
 """Settles what the target leaves open, and refuses what its decoder would misread, before the build."""
 
+from graphpipe.compile.ctc.shapes import TopologyName
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage
 from graphpipe.errors import ConfigError
+from graphpipe.export.targets import TARGETS
 from graphpipe.types.tokens import Tokens
 
-from ..slots.options import MarkSlots
-from ..topology.shapes import TopologyName
-from ..topology.stage import Topology
-from .settings import AuxLabels, ChosenFstType, ChosenTarget, K2Graphs
-from .targets import TARGETS
+from ..keys import AuxLabels, ChosenFstType, ChosenTarget, K2Graphs, MarkSlots, Topology
 
 
 class ChooseTopology(Stage):

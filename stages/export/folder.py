@@ -3,11 +3,10 @@
 from typing import BinaryIO
 
 from graphpipe.engine.results import NewFile
+from graphpipe.export.targets import FstType, Target
 from graphpipe.notes import note
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
-
-from .targets import FstType, Target
 
 
 def table_files(target: Target, tokens: Tokens, lexicon: Lexicon) -> dict[str, NewFile]:

@@ -4,19 +4,19 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
+from graphpipe.compile.ctc.shapes import TopologyName
+from graphpipe.compile.ctc.transducer import topology_fst
+from graphpipe.compile.lexicon_fst import lexicon_fst, with_disambiguation
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
+from graphpipe.export import tables
 from graphpipe.formats.openfst import INPUT_SORTED, OUTPUT_SORTED, write_vector_fst
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.symbols import BACKOFF_NAME
 from graphpipe.types.tokens import Tokens
 
-from ..lg.lexicon_fst import lexicon_fst, with_disambiguation
-from ..topology.shapes import TopologyName
-from ..topology.transducer import topology_fst
-from . import tables
-from .settings import ONE_OR_SEVERAL, ChosenTarget
+from ..keys import ONE_OR_SEVERAL, ChosenTarget
 
 Intermediates = Annotated[
     tuple[Literal["T", "L", "G", "LG"], ...],

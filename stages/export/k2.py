@@ -9,26 +9,26 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from graphpipe.compile.ctc.expand import expand
+from graphpipe.compile.ctc.shapes import SHAPES, Shape, TopologyName
+from graphpipe.compile.lexicon_fst import lexicon_fst
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage
+from graphpipe.export.contract import Contract, checked
+from graphpipe.export.fold import fold_epsilons
+from graphpipe.export.targets import TARGETS
 from graphpipe.formats.k2 import LABEL, SOURCE, TARGET, write_k2_fsa
 from graphpipe.formats.openfst import OUTPUT_SORTED, write_vector_fst
-from graphpipe.graphs.connect import connect
+from graphpipe.fst.connect import connect
 from graphpipe.notes import note
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import Fst, FstStream, make_arcs
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
-from ..lg.lexicon_fst import lexicon_fst
-from ..topology.expand import expand
-from ..topology.shapes import SHAPES, Shape, TopologyName
-from .contract import Contract, checked
-from .fold import fold_epsilons
+from ..keys import AuxLabels, ChosenTarget, K2Graphs
 from .folder import note_flags, note_graph, table_files
 from .intermediates import disambiguated_lexicon_fst
-from .settings import AuxLabels, ChosenTarget, K2Graphs
-from .targets import TARGETS
 
 
 class ExportK2(Stage):

@@ -4,15 +4,15 @@ from typing import BinaryIO
 
 from graphpipe.engine.results import NewFile, OutputFiles, StoredFile
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage
+from graphpipe.export.contract import Contract, checked, checked_epsilon_order
+from graphpipe.export.targets import TARGETS
 from graphpipe.formats.openfst import INPUT_SORTED, write_const_fst, write_vector_fst
 from graphpipe.types.fst import Fst, FstStream
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
-from .contract import Contract, checked, checked_epsilon_order
+from ..keys import ChosenFstType, ChosenTarget
 from .folder import note_flags, note_graph, table_files
-from .settings import ChosenFstType, ChosenTarget
-from .targets import TARGETS
 
 _WRITERS = {"vector": write_vector_fst, "const": write_const_fst}
 

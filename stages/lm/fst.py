@@ -1,22 +1,14 @@
 """An LM that is a graph already, such as icefall's G_3_gram.fst.txt."""
 
-from typing import Annotated
-
-from graphpipe.engine.stage import FilePath, Stage, setting
+from graphpipe.engine.stage import Stage
 from graphpipe.errors import InputError
 from graphpipe.formats import kinds
 from graphpipe.formats.openfst import read_word_graph
-from graphpipe.graphs.epsilons import epsilon_order
+from graphpipe.fst.epsilons import epsilon_order
 from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
 
-LmFst = Annotated[
-    FilePath | None, setting("lm.fst", None, "The LM as a graph G: OpenFst text or binary, or k2's .pt.")
-]
-WordTable = Annotated[
-    FilePath | None,
-    setting("lm.words", None, "The symbol table (words.txt) of a G or an L with numeric labels."),
-]
+from ..keys import LmFst, WordTable
 
 
 class ReadFst(Stage):

@@ -11,19 +11,28 @@ from graphpipe.errors import InputError
 from graphpipe.formats.arpa.write import write_arpa
 from graphpipe.formats.text import read_text
 from graphpipe.formats.transcripts import read_transcripts
+from graphpipe.lm.corpus import Corpus
+from graphpipe.lm.scoring import score_corpus
+from graphpipe.lm.tagging import SlotPhrases, tag_corpus
+from graphpipe.lm.text_file import begins_with_ids
 from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.units import counted
 
-from ..evaluate.settings import EmissionsFile, TranscriptsFile
-from .corpus import Corpus
-from .fst import LmFst
+from ..keys import (
+    EmissionsFile,
+    LmFst,
+    LmMaxNgrams,
+    LmMaxWords,
+    LmMix,
+    LmOrder,
+    LmPrune,
+    LmText,
+    LmUnit,
+    TranscriptsFile,
+)
 from .refiners import ngrams_for
-from .scoring import score_corpus
-from .settings import LmMaxNgrams, LmMaxWords, LmMix, LmOrder, LmPrune, LmText, LmUnit
-from .tagging import SlotPhrases, tag_corpus
-from .text_file import begins_with_ids
 
 LM_COMMAND = "lm"
 # exp() of this still fits a float, and so JSON.

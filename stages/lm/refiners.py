@@ -5,21 +5,21 @@ from dataclasses import replace
 from graphpipe.engine.stage import FilePath, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.formats.arpa.read import read_arpa
+from graphpipe.lm.letter_case import in_case_of
+from graphpipe.lm.mix import fit_weights, mix, share_out
+from graphpipe.lm.prune import limit_vocabulary, prune
+from graphpipe.lm.reshape import cut_to_order
+from graphpipe.lm.summary import note_size
+from graphpipe.lm.tagging import SlotPhrases, tag_corpus
+from graphpipe.lm.text_file import read_corpus
 from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import Symbols
 from graphpipe.units import counted
 
-from .letter_case import in_case_of
-from .mix import fit_weights, mix, share_out
-from .prune import limit_vocabulary, prune
-from .reshape import cut_to_order
-from .settings import LmMaxNgrams, LmMaxWords, LmMix, LmOrder, LmPrune, LmText, MixedLm
+from ..keys import LmMaxNgrams, LmMaxWords, LmMix, LmOrder, LmPrune, LmText, MixedLm
 from .sources import TextOptions
-from .summary import note_size
-from .tagging import SlotPhrases, tag_corpus
-from .text_file import read_corpus
 
 
 def ngrams_for(user: str, lm: NgramModel | WordGraph) -> NgramModel:

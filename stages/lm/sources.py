@@ -5,21 +5,19 @@ from pathlib import Path
 from graphpipe.engine.stage import Options, Stage, setting
 from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.arpa.read import read_arpa
+from graphpipe.grammar.slots.sources import format_of, read_slot_phrases
+from graphpipe.lm.corpus import FIRST_WORD, Corpus
+from graphpipe.lm.kneser_ney import estimate
+from graphpipe.lm.letter_case import in_case_of
+from graphpipe.lm.summary import note_size
+from graphpipe.lm.tagging import SlotPhrases, note_tags, tag_corpus
+from graphpipe.lm.text_file import read_corpus
 from graphpipe.notes import note
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import Symbols
 from graphpipe.units import counted
 
-from ..slots.options import Slots
-from ..slots.sources import format_of, read_slot_phrases
-from .corpus import FIRST_WORD, Corpus
-from .fst import LmFst
-from .kneser_ney import estimate
-from .letter_case import in_case_of
-from .settings import DEFAULT_ORDER, LmArpa, LmCutoffs, LmOrder, LmText, LmUnit
-from .summary import note_size
-from .tagging import SlotPhrases, note_tags, tag_corpus
-from .text_file import read_corpus
+from ..keys import DEFAULT_ORDER, LmArpa, LmCutoffs, LmFst, LmOrder, LmText, LmUnit, Slots
 
 
 class ReadArpa(Stage):

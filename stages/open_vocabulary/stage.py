@@ -4,19 +4,19 @@ import numpy as np
 
 from graphpipe.engine.stage import Stage, setting
 from graphpipe.errors import ConfigError
+from graphpipe.grammar.hubs import unigram_state
+from graphpipe.grammar.open_vocabulary.model import SpellingModel, estimate_spelling_model
+from graphpipe.grammar.open_vocabulary.splice import entries_anywhere, entries_through_word, splice
+from graphpipe.grammar.weights import weighed
+from graphpipe.lang.pieces import CONTINUES, OPENS
+from graphpipe.lm.corpus import UNKNOWN_WORDS
 from graphpipe.notes import note
 from graphpipe.types.fst import Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.tokens import Tokens
 
-from ..grammar.hubs import unigram_state
-from ..grammar.weights import LmScale, WordBonus, weighed
-from ..lm.corpus import UNKNOWN_WORDS
-from .model import SpellingModel, estimate_spelling_model
-from .pieces import CONTINUES, OPENS
-from .settings import OpenVocabulary, UnknownCost
-from .splice import entries_anywhere, entries_through_word, splice
+from ..keys import LmScale, OpenVocabulary, UnknownCost, WordBonus
 
 # The cost of `<unk>` in an LM that has none.
 ENTRY_COST = 3.0

@@ -1,5 +1,1 @@
 """The page that describes a run."""
-
-from .stage import WriteReport
-
-STAGES = (WriteReport,)

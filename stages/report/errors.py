@@ -10,7 +10,7 @@ from graphpipe.html.page import folded, remark, section, side_by_side
 from graphpipe.units import counted
 
 if TYPE_CHECKING:
-    from ..evaluate.scoring import Evaluation, ScoredUtterance
+    from graphpipe.decode.scoring import Evaluation, ScoredUtterance
 
 MAX_UTTERANCES = 1000
 _UNFOLDED_UTTERANCES = 10

@@ -13,7 +13,7 @@ from .errors import errors_section
 from .tuning import tuning_section
 
 if TYPE_CHECKING:
-    from ..evaluate.scoring import Evaluation
+    from graphpipe.decode.scoring import Evaluation
 
 _NAMED_IN_SUBTITLE = ("target", "topology", "optimize")
 

@@ -7,7 +7,7 @@ from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
 
 if TYPE_CHECKING:
-    from ..evaluate.scoring import Evaluation
+    from graphpipe.decode.scoring import Evaluation
 
 REPORT_FILE = "report.html"
 

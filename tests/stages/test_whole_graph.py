@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from graphpipe.stages.topology import expand
+from graphpipe.compile.ctc import expand
 from tests.support.builders import Task
 from tests.support.ctc import TOPOLOGIES, draw_frames, expected_readings, labels_of
 from tests.support.graphs import Graph

@@ -9,8 +9,8 @@ import numpy as np
 from graphpipe.errors import InputError
 from graphpipe.formats import line_blocks
 from graphpipe.formats.arpa.read import read_arpa
+from graphpipe.lm.from_ngrams import ngrams_to_fst
 from graphpipe.notes import collect_notes
-from graphpipe.stages.grammar.from_ngrams import ngrams_to_fst
 from graphpipe.types.symbols import Symbols
 from tests.support.builders import arpa_text, random_ngrams
 

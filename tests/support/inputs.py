@@ -5,8 +5,8 @@ import json
 import pytest
 
 from graphpipe.errors import GraphpipeError
-from graphpipe.stages.lexicon.sources import ReadSpeller
-from graphpipe.stages.tokens.stage import ReadTokens
+from graphpipe.stages.speller import ReadSpeller
+from graphpipe.stages.tokens import ReadTokens
 
 from .builders import arpa_text
 from .graphs import Graph

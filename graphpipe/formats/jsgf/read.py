@@ -8,7 +8,7 @@ import numpy as np
 
 from graphpipe.errors import InputError, LimitError, did_you_mean
 from graphpipe.formats.text import read_head
-from graphpipe.graphs.connect import connect
+from graphpipe.fst.connect import connect
 from graphpipe.notes import examples
 from graphpipe.types.fst import NOT_FINAL, Fst, WordGraph, make_arcs
 from graphpipe.types.symbols import EPSILON_NAME, Symbols

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from graphpipe.errors import InputError
 from graphpipe.formats.symbol_table import symbols_of
 from graphpipe.formats.text import open_bytes
-from graphpipe.graphs.renumber import with_start_first
+from graphpipe.fst.renumber import with_start_first
 from graphpipe.kernels.jit import kernel
 from graphpipe.types.arrays import Ints, Records, offsets_of
 from graphpipe.types.fst import ARC, Fst

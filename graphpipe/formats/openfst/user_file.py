@@ -10,7 +10,7 @@ from graphpipe.errors import InputError
 from graphpipe.formats.k2 import is_torch_file, read_k2_fsa
 from graphpipe.formats.symbol_table import read_symbol_table, unused_name
 from graphpipe.formats.text import read_head, read_rows
-from graphpipe.graphs.connect import connect
+from graphpipe.fst.connect import connect
 from graphpipe.notes import examples
 from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, Fst, WordGraph

@@ -6,9 +6,9 @@ import jiwer
 import numpy as np
 import pytest
 
+from graphpipe.decode import processes
 from graphpipe.errors import ConfigError, GraphpipeError, InputError
 from graphpipe.parallel import limit_threads
-from graphpipe.stages.evaluate import processes
 from tests.support.builders import BLANK
 from tests.support.emissions import clear_speech, read_lines, sample_settings, write_test_set
 from tests.support.outside import kaldi
@@ -87,7 +87,7 @@ def test_a_script_without_a_main_guard_runs_once(tmp_path):
     (tmp_path / "script.py").write_text(
         "from pathlib import Path\n"
         "from graphpipe.engine.execute import execute\n"
-        "from graphpipe.stages.evaluate import processes\n"
+        "from graphpipe.decode import processes\n"
         "processes.BATCH_FRAMES = 100\n"
         "print('started')\n"
         f"execute({sample_settings() | {'threads': 2}}, 'decode', Path('out').absolute())\n"

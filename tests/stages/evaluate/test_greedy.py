@@ -1,6 +1,6 @@
 import pytest
 
-from graphpipe.stages.evaluate.greedy import TokenText
+from graphpipe.decode.greedy import TokenText
 from graphpipe.types.tokens import Tokens
 from tests.support.builders import BLANK
 from tests.support.emissions import clear_speech

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from omegaconf import OmegaConf
 
+from graphpipe.decode import lattice, lattice_search, trials
+from graphpipe.decode.search import Pruning, Search
+from graphpipe.decode.surface import Surface, descend, grid_around
 from graphpipe.errors import ConfigError, LimitError
 from graphpipe.formats.openfst import read_vector_fst
-from graphpipe.stages.evaluate import lattice, lattice_search, trials
-from graphpipe.stages.evaluate.search import Pruning, Search
-from graphpipe.stages.evaluate.surface import Surface, descend, grid_around
-from graphpipe.stages.evaluate.tune import KEYS
+from graphpipe.stages.tune import KEYS
 from tests.support.builders import Task
 from tests.support.emissions import read_lines, sample_settings
 

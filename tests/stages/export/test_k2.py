@@ -7,7 +7,7 @@ import pytest
 
 from graphpipe import parallel
 from graphpipe.errors import LimitError
-from graphpipe.stages.export import closures
+from graphpipe.export import closures
 from tests.support.builders import BLANK, Task
 from tests.support.ctc import TOPOLOGIES, draw_frames, expected_readings, labels_of, token_strings
 from tests.support.graphs import Graph, read_table

@@ -6,8 +6,8 @@ import pytest
 from omegaconf import OmegaConf
 
 from graphpipe.errors import ConfigError, GraphpipeError
-from graphpipe.stages.export.contract import Contract, checked, checked_epsilon_order
-from graphpipe.stages.export.targets import TARGETS
+from graphpipe.export.contract import Contract, checked, checked_epsilon_order
+from graphpipe.export.targets import TARGETS
 from graphpipe.types.fst import Fst, make_arcs
 from tests.support.builders import BLANK, Task
 from tests.support.graphs import Graph, read_table

@@ -10,7 +10,7 @@ from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.formats.openfst import write_vector_fst
 from graphpipe.formats.symbol_table import symbol_table_text
 from graphpipe.formats.text import read_text
-from graphpipe.stages.grammar.from_ngrams import ngrams_to_fst
+from graphpipe.lm.from_ngrams import ngrams_to_fst
 from graphpipe.types.symbols import Symbols
 from tests.support.builders import Task
 from tests.support.graphs import Graph

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from graphpipe.errors import LimitError
-from graphpipe.stages.grammar.hubs import unigram_state
-from graphpipe.stages.hotwords import boost
-from graphpipe.stages.hotwords.trie import Hotwords
+from graphpipe.grammar.hotwords import boost
+from graphpipe.grammar.hotwords.trie import Hotwords
+from graphpipe.grammar.hubs import unigram_state
 from graphpipe.types.arrays import offsets_of
 from graphpipe.types.fst import Fst, make_arcs
 

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from graphpipe.stages.lg.classic.recipe import compose_and_determinize
-from graphpipe.stages.lg.direct.build import build_directly
+from graphpipe.compile.classic.recipe import compose_and_determinize
+from graphpipe.compile.direct.build import build_directly
 from graphpipe.types.fst import Fst, make_arcs
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import Symbols

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from graphpipe.compile.classic import recipe
 from graphpipe.errors import GraphpipeError
-from graphpipe.stages.lg.classic import recipe
 from tests.support.builders import Task
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's process limits")

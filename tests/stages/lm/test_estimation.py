@@ -7,7 +7,7 @@ import pytest
 from graphpipe import parallel
 from graphpipe.config.sample import SAMPLE_DIR
 from graphpipe.errors import GraphpipeError
-from graphpipe.stages.lm import counting, text_file
+from graphpipe.lm import counting, text_file
 from tests.support.lms import PlainLm, figures, random_text
 from tests.support.outside import require_program, shared
 

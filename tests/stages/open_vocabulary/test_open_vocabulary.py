@@ -7,8 +7,8 @@ import re
 import pytest
 
 from graphpipe.errors import ConfigError, GraphpipeError, LimitError
-from graphpipe.stages.export.targets import TARGETS
-from graphpipe.stages.open_vocabulary import splice
+from graphpipe.export.targets import TARGETS
+from graphpipe.grammar.open_vocabulary import splice
 from graphpipe.stages.open_vocabulary.pieces import join_pieces
 from tests.support.builders import BLANK
 from tests.support.graphs import Graph

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from graphpipe.errors import GraphpipeError, LimitError
-from graphpipe.graphs.connect import connect
-from graphpipe.graphs.epsilons import epsilon_order
-from graphpipe.stages.slots import determinize
-from graphpipe.stages.slots.epsilons import without_empty_phrase, without_epsilon_loops
-from graphpipe.stages.slots.minimize import minimized
-from graphpipe.stages.slots.probabilities import pushed, stochasticity
+from graphpipe.fst import determinize
+from graphpipe.fst.connect import connect
+from graphpipe.fst.empty_paths import without_empty_phrase, without_epsilon_loops
+from graphpipe.fst.epsilons import epsilon_order
+from graphpipe.fst.minimize import minimized
+from graphpipe.fst.push import pushed, stochasticity
 from graphpipe.types.fst import Fst, make_arcs
 from tests.support.slots import phrases_of
 

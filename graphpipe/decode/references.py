@@ -1,0 +1,40 @@
+"""Reference transcripts, and the units in which errors are counted."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from graphpipe.errors import ConfigError
+from graphpipe.notes import examples
+from graphpipe.types.artifact import artifact
+
+from .words import fold
+
+
+@artifact
+@dataclass(frozen=True)
+class References:
+    transcripts: dict[str, list[str]]
+    by_character: bool
+
+    @property
+    def rate_name(self) -> str:
+        return "CER" if self.by_character else "WER"
+
+    def units(self, words: Iterable[str]) -> list[str]:
+        folded = [fold(word) for word in words]
+        return list("".join("".join(folded).split())) if self.by_character else folded
+
+    def units_of(self, utterance: str) -> list[str]:
+        return self.units(self.transcripts[utterance])
+
+    def length_of(self, utterances: list[str]) -> int:
+        """The number of units in the transcripts of these utterances, of which some may have none."""
+        length = sum(
+            len(self.units_of(utterance)) for utterance in utterances if utterance in self.transcripts
+        )
+        if not length:
+            raise ConfigError(
+                f"eval.text has no words for the utterances of eval.emissions ({examples(utterances)}).",
+                f"Its lines must begin with those ids, but begin with {examples(list(self.transcripts))}",
+            )
+        return length

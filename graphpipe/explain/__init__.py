@@ -1,0 +1,1 @@
+"""Why a sentence costs what it does, and why an utterance was decoded wrongly."""

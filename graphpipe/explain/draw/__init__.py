@@ -1,0 +1,1 @@
+"""Drawings of graphs, as DOT or SVG."""

@@ -1,0 +1,100 @@
+"""Which labels of the graph can stand for each part of a sentence."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from graphpipe.errors import ConfigError, LimitError
+from graphpipe.formats.text import split_fields
+from graphpipe.lang.alphabet import UNSPACED
+from graphpipe.lang.pieces import CONTINUES, OPENS
+from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
+
+MAX_CHARACTERS = 20_000
+# The longest piece of an unknown word, and the longest word that is found in text without spaces.
+_MAX_PART = 64
+
+
+def sentences_in(arguments: Sequence[str]) -> list[list[str]]:
+    """Each quoted argument is a sentence. Words without quotes make one together."""
+    try:
+        "".join(arguments).encode()
+    except UnicodeEncodeError as error:
+        raise ConfigError("The sentence is not UTF-8 text.", "Set the terminal to UTF-8.") from error
+    sentences = [split_fields(argument) for argument in arguments]
+    return [[word for (word,) in sentences]] if {len(words) for words in sentences} == {1} else sentences
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A place in the sentence is an index into `text`, which has a space before each word."""
+
+    text: str
+    # The places without a space at which one word may end and the next begin.
+    cuts: frozenset[int]
+
+    def is_between_words(self, place: int) -> bool:
+        return place == len(self.text) or self.text[place] == " " or place in self.cuts
+
+    def word_span(self, place: int) -> tuple[int, int]:
+        """The word that begins at a place, or that the place is inside of."""
+        begin = place
+        while not self.is_between_words(begin):
+            begin -= 1
+        end = place + 1 + (self.text[place] == " ")
+        while not self.is_between_words(end):
+            end += 1
+        return begin, end
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """Finds a sentence's text among the graph's words and among the pieces of its open vocabulary."""
+
+    words: Symbols
+    # Whether a word also matches in other cases when the vocabulary has it as it is written.
+    any_case: bool = False
+
+    def sentence(self, words: list[str], cut_all: bool = False) -> Sentence:
+        """Chinese and the like may be cut anywhere, unless it is a known word and `cut_all` is not set."""
+        words = words[words[:1] == [SENTENCE_START] : len(words) - (words[-1:] == [SENTENCE_END])]
+        if sum(map(len, words)) > MAX_CHARACTERS:
+            raise LimitError(
+                f"The sentence has more than {MAX_CHARACTERS:,} characters.", "Give a part of it."
+            )
+        text, cuts = "", set[int]()
+        for word in words:
+            goes_on = cut_all and UNSPACED.match(text[-1:]) and UNSPACED.match(word)
+            start = len(text) + (not goes_on)
+            text += word if goes_on else f" {word}"
+            if cut_all or word not in self.words:
+                for run in UNSPACED.finditer(word):
+                    cuts.update(range(start + run.start(), start + run.end() + 1))
+        return Sentence(text, frozenset(cut for cut in cuts if text[cut - 1] != " "))
+
+    def moves(self, sentence: Sentence, place: int) -> Iterator[tuple[int, int]]:
+        """Each label that can come at a place, and the place after it."""
+        text, is_edge = sentence.text, sentence.is_between_words(place)
+        begin = place + text.startswith(" ", place)
+        word_end = f"{text} ".index(" ", begin)
+        for end in {*range(begin, min(begin + _MAX_PART, word_end)), word_end}:
+            part = text[begin:end]
+            names = [OPENS + part] if is_edge else []
+            if is_edge and part and sentence.is_between_words(end):
+                names.append(part)
+            if begin == place:
+                names.append(CONTINUES + part)
+            yield from ((label, end) for name in names for label in self.labels(name))
+
+    def labels(self, name: str) -> list[int]:
+        if name in self.words and not self.any_case:
+            return [self.words.ids[name]] if self.words.ids[name] else []
+        return self._by_folded_name.get(name.casefold(), [])
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[int]]:
+        labels = defaultdict(list)
+        for label, name in enumerate(self.words.names[1:], 1):
+            labels[name.casefold()].append(label)
+        return labels

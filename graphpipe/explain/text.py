@@ -1,0 +1,50 @@
+"""A sentence's explanation as text."""
+
+from dataclasses import replace
+
+from graphpipe.columns import aligned
+from graphpipe.grammar.silence import SILENCE_WORD
+from graphpipe.lang.pieces import CONTINUES
+
+from .account import WordAccount, account_for
+from .built import BuiltGrammar
+from .lattice import DeadEnd, Lattice, Walker, cheapest_path
+from .rejection import reject
+from .sentence import Sentence
+
+
+def explain_sentence(built: BuiltGrammar, walker: Walker, words: list[str]) -> str:
+    sentence = walker.matcher.sentence(words)
+    found = walker.walk(sentence)
+    if isinstance(found, Lattice):
+        return f"Accepted: {' '.join(words)}\n{accounts_table(built, found)}"
+    spoken = _walk_spoken(built, walker, sentence)
+    if isinstance(spoken, Lattice):
+        return (
+            f"Accepted as speech, but written otherwise: {' '.join(words)}\n{accounts_table(built, spoken)}"
+        )
+    furthest = spoken if spoken.place > found.place else found
+    return f"Rejected: {' '.join(words)}\n{reject(built, sentence, furthest).text}"
+
+
+def _walk_spoken(built: BuiltGrammar, walker: Walker, sentence: Sentence) -> Lattice | DeadEnd:
+    """A grammar may write `7` for `seven`. Silence and an unknown word's end are not text."""
+    silent = (*walker.matcher.labels(SILENCE_WORD), *walker.matcher.labels(CONTINUES))
+    return replace(walker, side="ilabel", silent=silent).walk(sentence)
+
+
+def accounts_table(built: BuiltGrammar, lattice: Lattice) -> str:
+    path = cheapest_path(lattice.fst)
+    rows = [["word", "tokens", "cost", "part", "from"]]
+    for word in account_for(built, lattice, path):
+        lead = [_name_of(word), " ".join(word.tokens), f"{word.cost:z.4f}"]
+        for name, cost in word.parts.items():
+            rows.append([*lead, f"{cost:z.4f}", name])
+            lead = ["", "", ""]
+    scaled = f"with lm.scale={built.scale:g}" if built.scale != 1 else ""
+    rows.append(["total", "", f"{path.cost:z.4f}", "", scaled])
+    return aligned(rows, right=("cost", "part"))
+
+
+def _name_of(word: WordAccount) -> str:
+    return word.spoken if word.spoken == word.written else f"{word.spoken} → {word.written}".strip()

@@ -1,0 +1,161 @@
+"""Why an utterance was decoded wrongly: its reference, forced through the graph, beside the winner."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import numpy as np
+
+from graphpipe.columns import aligned
+from graphpipe.compile.ctc.expand import expand
+from graphpipe.compile.ctc.shapes import TopologyName
+from graphpipe.compile.direct.build import build_directly
+from graphpipe.compile.separators import Mode, loosened
+from graphpipe.decode.references import References
+from graphpipe.decode.search import BestPath, Pruning, Search
+from graphpipe.decode.words import spoken_words
+from graphpipe.formats.openfst import write_const_fst
+from graphpipe.types.arrays import Floats
+from graphpipe.types.fst import EPSILON, Fst
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.units import counted
+
+from .built import BuiltGrammar
+from .lattice import DeadEnd, Lattice, Walker
+from .rejection import reject
+from .text import accounts_table
+
+Blame = Literal["vocabulary", "LM", "beam", "acoustic model"]
+
+# Costs that differ by less are equal but for rounding.
+_TIE = 1e-3
+_NO_PRUNING = Pruning(math.inf, 2**31 - 1, 0)
+_COSTS = ("acoustic", "graph", "total")
+_WIDEN = "Raise eval.beam or eval.max_active."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    blame: Blame | None  # None for an utterance that was decoded rightly
+    text: str
+
+
+@dataclass(frozen=True)
+class Judge:
+    built: BuiltGrammar
+    references: References
+    topology: TopologyName
+    separators: Mode | None
+    search: Search
+
+    @cached_property
+    def _walker(self) -> Walker:
+        return self.built.walker(any_case=True)
+
+    def judge(self, utterance: str, scores: Floats, in_detail: bool) -> Verdict:
+        said, winner = self.references.transcripts[utterance], self.search.best_path(scores)
+        heard = spoken_words(winner.words, self.built.lexicon, self.built.marks)
+        is_right = self.references.units(said) == self.references.units(heard)
+        if is_right and not in_detail:
+            return Verdict(None, "")
+        sentence = self._walker.matcher.sentence(said, cut_all=self.references.by_character)
+        found = self._walker.walk(sentence)
+        forced = self._force(found.fst, scores) if isinstance(found, Lattice) else None
+        blame: Blame | None
+        if is_right:
+            blame, reason = None, "Decoded rightly."
+        elif isinstance(found, DeadEnd):
+            rejection = reject(self.built, sentence, found)
+            blame, reason = "vocabulary" if rejection.is_vocabulary else "LM", rejection.text
+        else:
+            blame, reason = _compare(forced, winner, self._missed_unknown_words(said, heard))
+        rows = [
+            [utterance, *_COSTS, "words"],
+            ["reference", *_costs(forced), " ".join(said)],
+            ["winner", *_costs(winner), " ".join(heard) + " (unfinished)" * (not winner.reached_final)],
+        ]
+        text = f"{aligned(rows, right=_COSTS)}\n" + (f"Blame: {blame}. {reason}" if blame else reason)
+        if in_detail:
+            text += self._word_table("reference", found)
+            if blame:
+                text += self._word_table("winner", self._walker.walk(self._walker.matcher.sentence(heard)))
+        return Verdict(blame, text)
+
+    def _force(self, lattice: Fst, scores: Floats) -> BestPath | None:
+        """Build the graph of this sentence alone, and search it without a beam."""
+        arcs = lattice.arcs.copy()
+        arcs["cost"] -= self.built.spelling_costs[arcs["ilabel"]]
+        arcs["olabel"] = EPSILON
+        lexicon = self.built.lexicon
+        used = lexicon.spellings.take(np.flatnonzero(np.isin(lexicon.spellings.word, arcs["ilabel"])))
+        lg = build_directly(lattice._replace(arcs=arcs), Lexicon(lexicon.words, used))
+        lg = loosened(lg, self.built.speller, self.separators)
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "TLG.fst")
+            with path.open("wb") as file:
+                write_const_fst(file, expand(lg, self.topology, self.built.tokens.blank_label))
+            best = Search(path, _NO_PRUNING).best_path(scores)
+        return best if best.reached_final else None
+
+    def _missed_unknown_words(self, said: list[str], heard: list[str]) -> list[str]:
+        """The reference's words that only the open vocabulary has, and that the winner lacks."""
+        if not self.built.spelling_states or self.references.by_character:
+            return []
+        missed = set(self.references.units(said)) - set(self.references.units(heard))
+        return [word for word in said if word.casefold() in missed and not self._walker.matcher.labels(word)]
+
+    def _word_table(self, whose: str, found: Lattice | DeadEnd) -> str:
+        return (
+            f"\n\nThe {whose}'s words:\n{accounts_table(self.built, found)}"
+            if isinstance(found, Lattice)
+            else ""
+        )
+
+
+def errors_text(verdicts: list[Verdict]) -> str:
+    """The wrong utterances, and then a tally."""
+    wrong = [verdict for verdict in verdicts if verdict.blame]
+    tally = f"Errors in {len(wrong):,} of {counted(len(verdicts), 'utterance')}."
+    if counts := Counter(verdict.blame for verdict in wrong).most_common():
+        tally += f" Blame: {', '.join(f'{blame} {count:,}' for blame, count in counts)}."
+    return "\n\n".join([*(verdict.text for verdict in wrong), tally])
+
+
+def _compare(forced: BestPath | None, winner: BestPath, unknown_words: list[str]) -> tuple[Blame, str]:
+    if forced is None:
+        return (
+            "acoustic model",
+            "The reference's tokens do not fit in the frames, or have no probability there.",
+        )
+    acoustic, graph = forced.acoustic_cost - winner.acoustic_cost, forced.graph_cost - winner.graph_cost
+    if not winner.reached_final:
+        return "beam", f"The search lost every path that can end. {_WIDEN}"
+    if acoustic + graph < -_TIE:
+        return (
+            "beam",
+            f"The reference is cheaper by {-acoustic - graph:.2f}, but was pruned. {_WIDEN}",
+        )
+    if acoustic > _TIE:
+        side = (
+            f"The graph prefers the reference by only {-graph:.2f}."
+            if graph < -_TIE
+            else "The graph does not help."
+        )
+        return "acoustic model", f"It prefers the winner by {acoustic:.2f}. {side}"
+    sounds = f"sounds better by {-acoustic:.2f}" if acoustic < -_TIE else "sounds the same"
+    reason = f"The reference {sounds}, but costs {graph:z.2f} more in the graph."
+    if unknown_words:
+        return "vocabulary", f"{reason} It must spell out [{unknown_words[0]}]."
+    return "LM", reason
+
+
+def _costs(path: BestPath | None) -> list[str]:
+    if path is None:
+        return ["-", "-", "-"]
+    return [
+        f"{cost:z.4f}" for cost in (path.acoustic_cost, path.graph_cost, path.acoustic_cost + path.graph_cost)
+    ]

@@ -1,0 +1,1 @@
+"""What each decoder expects of a graph and of the files beside it."""

@@ -1,0 +1,110 @@
+"""The symbol tables and other small files that go with a graph."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphpipe.compile.ranking import ambiguity_marks
+from graphpipe.formats.openfst.layout import Tables
+from graphpipe.formats.symbol_table import symbol_table_text
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
+from graphpipe.types.tokens import BLANK_NAME, Tokens
+
+_UNKNOWN = "<unk>"
+# sherpa-onnx takes the first of these that it finds for the blank.
+_SHERPA_BLANKS = (BLANK_NAME, EPSILON_NAME, "<blank>")
+_WHITE_SPACE = re.compile(r"\s")
+_NOT_PLAIN_IN_YAML = re.compile('["\\\\\0-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]')
+
+
+def word_symbols(lexicon: Lexicon) -> Symbols:
+    """Recipes take every id from that of #0 on for a disambiguation symbol, so all words come before it."""
+    return lexicon.words.extended([BACKOFF_NAME, SENTENCE_START, SENTENCE_END])
+
+
+def disambiguation_names(lexicon: Lexicon) -> list[str]:
+    return [f"#{mark}" for mark in range(ambiguity_marks(lexicon.spellings).max(initial=0) + 1)]
+
+
+def words(_: Tokens, lexicon: Lexicon) -> str:
+    return symbol_table_text(word_symbols(lexicon).names)
+
+
+def model_tokens(tokens: Tokens, _: Lexicon) -> str:
+    return symbol_table_text(tokens.names)
+
+
+def units(tokens: Tokens, _: Lexicon) -> str:
+    return symbol_table_text(_without_spaces(tokens.names))
+
+
+def input_labels(tokens: Tokens, lexicon: Lexicon) -> str:
+    """The names of the graph's input labels, which are columns plus one."""
+    names = _with_usual_blank(tokens) if EPSILON_NAME in tokens.names else tokens.names
+    return symbol_table_text([EPSILON_NAME, *_without_spaces(names), *disambiguation_names(lexicon)])
+
+
+def sherpa_tokens(tokens: Tokens, _: Lexicon) -> str:
+    found = next((name for name in _SHERPA_BLANKS if name in tokens.names), None)
+    return symbol_table_text(
+        tokens.names if found == tokens.names[tokens.blank] else _with_usual_blank(tokens)
+    )
+
+
+def k2_tokens(tokens: Tokens, lexicon: Lexicon) -> str:
+    return symbol_table_text([*_without_spaces(tokens.names), *disambiguation_names(lexicon)])
+
+
+def k2_words(_: Tokens, lexicon: Lexicon) -> str:
+    return symbol_table_text(_without_spaces(word_symbols(lexicon).names))
+
+
+def nemo_tables(tokens: Tokens, lexicon: Lexicon) -> Tables:
+    """NeMo counts the columns by the id of #0, and looks <unk> up on both sides."""
+    inputs = Symbols((EPSILON_NAME, *_with_usual_blank(tokens), BACKOFF_NAME))
+    return inputs.extended([_UNKNOWN]), word_symbols(lexicon).extended([_UNKNOWN])
+
+
+def nemo_words(tokens: Tokens, lexicon: Lexicon) -> str:
+    return symbol_table_text(nemo_tables(tokens, lexicon)[1].names)
+
+
+def funasr_config(_: Tokens, lexicon: Lexicon) -> str:
+    """Despite its name, `token_list` holds the words. Unquoted, `no` and `null` would not be text."""
+    names = word_symbols(lexicon).names
+    escaped = (_NOT_PLAIN_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", name) for name in names)
+    return "token_list:\n" + "".join(f'- "{name}"\n' for name in escaped)
+
+
+def spellings(tokens: Tokens, lexicon: Lexicon) -> str:
+    ordered = lexicon.spellings.take(np.argsort(lexicon.spellings.word, kind="stable"))
+    names = ["", *_without_spaces(tokens.names)]
+    spelled, offsets = [names[label] for label in ordered.labels.tolist()], ordered.offsets.tolist()
+    return "".join(
+        f"{lexicon.words.names[word]}\t{' '.join(spelled[offsets[row] : offsets[row + 1]])}\n"
+        for row, word in enumerate(ordered.word.tolist())
+    )
+
+
+def _with_usual_blank(tokens: Tokens) -> tuple[str, ...]:
+    """Any other token called <blk> or <eps> has its column added to keep it apart."""
+    return tuple(
+        BLANK_NAME
+        if column == tokens.blank
+        else f"{own}{column}"
+        if own in (BLANK_NAME, EPSILON_NAME)
+        else own
+        for column, own in enumerate(tokens.names)
+    )
+
+
+def _without_spaces(names: Sequence[str]) -> Sequence[str]:
+    """For readers that split a line at any white space."""
+    if not _WHITE_SPACE.search("".join(names)):
+        return names
+    return [
+        "<space>" if name == " " else _WHITE_SPACE.sub(lambda match: f"<U+{ord(match[0]):04X}>", name)
+        for name in names
+    ]

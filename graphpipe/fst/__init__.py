@@ -1,0 +1,1 @@
+"""General algorithms on weighted transducers, each under its textbook name."""

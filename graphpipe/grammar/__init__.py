@@ -1,0 +1,1 @@
+"""What is added to G: slots, hotwords, the open vocabulary and silence."""

@@ -1,0 +1,1 @@
+"""Phrases that are favoured anywhere in a sentence."""

@@ -1,0 +1,91 @@
+"""Lowers the cost of each sentence of G by the boosts of the hotwords in it."""
+
+import math
+
+import numpy as np
+
+from graphpipe.errors import LimitError
+from graphpipe.grammar.hubs import states_between_words, unigram_state
+from graphpipe.kernels.pair_table import PairTable
+from graphpipe.notes import note
+from graphpipe.types.arrays import Floats, Ints
+from graphpipe.types.fst import ARC, EPSILON, Fst
+
+from .last_words import last_words
+from .merge import merged
+from .product import Additions, Inputs, follow_phrases
+from .trie import ROOT, Hotwords, build_trie
+
+# The arcs that may be added: FREE_ARCS, and MAX_GROWTH for each arc of G and each word of the list.
+FREE_ARCS = 4_000_000
+MAX_GROWTH = 8
+
+
+def boost_hotwords(G: Fst, hotwords: Hotwords) -> tuple[Fst, Ints]:
+    """The new G, and for each of its states the state of the old one that it copies. It is not sorted."""
+    G = G if _is_sorted(G) else G.sorted_by("ilabel")
+    hubs, loop_cost = _ways_in(G, hotwords)
+    trie = build_trie(hotwords)
+    first_nodes = np.arange(1, trie.first_child[ROOT + 1], dtype=np.int32)
+    first_node = np.full(hotwords.num_words, ROOT, np.int32)
+    first_node[trie.word[first_nodes]] = first_nodes
+    # An advance on a first word of the LM would favour its every use until the next word is heard.
+    trie.advance[first_nodes[np.isinf(loop_cost[trie.word[first_nodes]])]] = 0
+
+    is_hub = np.zeros(G.num_states, bool)
+    is_hub[hubs] = True
+    inputs = Inputs(G, G.arcs["ilabel"], trie, first_node, last_words(G, hubs), is_hub, loop_cost)
+    return merged(G, _additions(inputs, len(hotwords.words)))
+
+
+def _is_sorted(G: Fst) -> bool:
+    labels = G.arcs["ilabel"]
+    descends = np.zeros(G.num_arcs + 1, bool)
+    descends[1:-1] = labels[1:] < labels[:-1]
+    descends[G.offsets] = False
+    return not descends.any()
+
+
+def _ways_in(G: Fst, hotwords: Hotwords) -> tuple[Ints, Floats]:
+    """The states at which a phrase may use a word without an arc of G, and each word's cost there."""
+    if (unigrams := unigram_state(G)) is not None:
+        arcs = G.arcs_of(unigrams)
+        arcs = arcs[(arcs["ilabel"] != EPSILON) & np.isfinite(arcs["cost"])]
+        loop_cost = np.full(hotwords.num_words, np.median(arcs["cost"]), np.float32)
+        loop_cost[arcs["ilabel"]] = np.inf
+        return np.array([unigrams]), loop_cost
+
+    states = states_between_words(G)
+    hubs = states[: max(1, FREE_ARCS // (4 * len(hotwords.words)))]
+    if len(hubs) < len(states):
+        note(
+            "hotwords",
+            f"The LM has no back-off state, so phrases that it lacks fit in at only the {len(hubs):,} "
+            f"widest of its {len(states):,} states.",
+        )
+    costs = G.arcs["cost"][(G.arcs["ilabel"] != EPSILON) & np.isfinite(G.arcs["cost"])]
+    # A grammar without weights would let words in for nothing.
+    cost = max(math.log(hotwords.num_words), float(np.median(costs)) if len(costs) else 0)
+    return hubs, np.full(hotwords.num_words, cost, np.float32)
+
+
+def _additions(inputs: Inputs, list_size: int) -> Additions:
+    limit = FREE_ARCS + MAX_GROWTH * (inputs.G.num_arcs + list_size)
+    room = 1024 + 4 * list_size
+    while True:
+        added = Additions(
+            copies=PairTable.empty(room),
+            sources=np.empty(room, np.int32),
+            arcs=np.empty(room, ARC),
+            size=np.zeros(1, np.int64),
+            gains=np.zeros(inputs.G.num_arcs, np.float32),
+        )
+        follow_phrases(inputs, added)
+        if added.size[0] <= room:
+            return added
+        if room >= limit:
+            raise LimitError(
+                f"The hotwords would add more than {limit:,} arcs to this LM.",
+                "Shorten the list, or give the phrases to a slot.",
+            )
+        room = min(8 * room, limit)

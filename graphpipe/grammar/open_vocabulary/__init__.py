@@ -1,0 +1,1 @@
+"""A path through G that spells the words that the LM lacks."""

@@ -1,0 +1,1 @@
+"""Slots: grammars that take the place of tags in the LM."""

@@ -1,0 +1,115 @@
+"""Reads a slot's file, in any of its formats, as a graph over words."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from graphpipe.errors import ConfigError, InputError
+from graphpipe.formats.arpa.read import read_arpa
+from graphpipe.formats.jsgf.read import looks_like_jsgf, read_jsgf
+from graphpipe.formats.openfst import looks_like_fst, read_word_graph
+from graphpipe.formats.openfst.user_file import is_binary_fst
+from graphpipe.formats.phrases import PhraseList, read_phrases
+from graphpipe.formats.text import read_head
+from graphpipe.fst.connect import connect
+from graphpipe.lm.from_ngrams import ngrams_to_fst
+from graphpipe.notes import collect_notes, note
+from graphpipe.types.fst import NOT_FINAL, Fst, WordGraph, make_arcs
+from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
+
+from .options import Format, SlotOptions
+
+_ARPA_HEADER = re.compile(rb"(?:^|[\r\n])(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*[\r\n]|^mmap lm ")
+_FORMAT_OF_OPTION = {"counts": "phrases", "words": "openfst", "acceptor": "openfst", "rule": "jsgf"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A slot's grammar as it was written. The graph is connected."""
+
+    name: str
+    options: SlotOptions
+    format: Format
+    graph: WordGraph
+    phrases: PhraseList | None = None  # in a list, phrase word w has the label w + 1
+
+
+def format_of(options: SlotOptions) -> Format:
+    if options.format:
+        return options.format
+    if looks_like_jsgf(options.file):
+        return "jsgf"
+    if _ARPA_HEADER.search(read_head(options.file)):
+        return "arpa"
+    return "openfst" if looks_like_fst(options.file) else "phrases"
+
+
+def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool]) -> Source:
+    path, key, format = options.file, f"slots.{name}", format_of(options)
+    for option, owner in _FORMAT_OF_OPTION.items():
+        if owner != format and getattr(options, option) is not None:
+            raise ConfigError(
+                f"{key}.{option} is for the format {owner}, but {path} is read as {format}.",
+                f"Remove that option, or set {key}.format={owner}.",
+            )
+    match format:
+        case "phrases":
+            phrases = read_slot_phrases(name, options)
+            return Source(name, options, format, _phrase_graph(path, phrases), phrases)
+        case "jsgf":
+            graph = read_jsgf(path, options.rule, f"{key}.rule", is_tag)
+        case "arpa":
+            graph = _arpa_graph(name, path)
+        case "openfst":
+            graph = _openfst_graph(options, key)
+    return Source(name, options, format, graph)
+
+
+def read_slot_phrases(name: str, options: SlotOptions) -> PhraseList:
+    return read_phrases(options.file, options.counts, f"slots.{name}.counts")
+
+
+def _phrase_graph(path: Path, phrases: PhraseList) -> WordGraph:
+    """A chain of arcs for each phrase, from state 0 to state 1."""
+    counts = np.nan_to_num(phrases.weights, nan=1.0)
+    if np.any(counts < 0):
+        line, count = int(phrases.lines[counts.argmin()]), counts.min()
+        remedy = "A phrase takes a count or a probability, not a logarithm."
+        raise InputError(path, line, f"the count {count:g} is negative.", remedy)
+    if not counts.any():
+        cause = "every count is 0." if len(phrases) else "there is no phrase in this list."
+        raise InputError(path, None, cause, "A slot needs at least one phrase.")
+    firsts, lasts, size = phrases.offsets[:-1], phrases.offsets[1:] - 1, len(phrases.word_ids)
+    sources, targets, costs = np.arange(size) + 1, np.arange(size) + 2, np.zeros(size)
+    with np.errstate(divide="ignore"):
+        sources[firsts], targets[lasts], costs[firsts] = 0, 1, -np.log(counts)
+    arcs = make_arcs(phrases.word_ids + 1, phrases.word_ids + 1, costs, targets)
+    fst = Fst.from_arcs(sources, arcs, np.where(np.arange(size + 2) == 1, 0, NOT_FINAL))
+    return WordGraph(connect(fst), Symbols((EPSILON_NAME, *phrases.words.names)))
+
+
+def _arpa_graph(name: str, path: Path) -> WordGraph:
+    # Under their own topic, the reader's notes would pass for the main LM's.
+    with collect_notes() as notes:
+        model = read_arpa(path)
+    for one in notes:
+        note("slots", f"{name}: {one.text}")
+    names = (word for word in model.words.names if word not in (SENTENCE_START, SENTENCE_END))
+    words = Symbols((EPSILON_NAME,)).extended(names)
+    fst = connect(ngrams_to_fst(model, words))
+    if not fst.num_states:
+        raise InputError(path, None, "no sentence can end in this LM.", "Give </s> a probability.")
+    return WordGraph(fst, words)
+
+
+def _openfst_graph(options: SlotOptions, key: str) -> WordGraph:
+    try:
+        return read_word_graph(options.file, options.words, f"{key}.words", options.acceptor)
+    except InputError as error:
+        if options.format or options.words or is_binary_fst(options.file):
+            raise
+        hint = f"\nIt begins like OpenFst. If it is a list of phrases, set {key}.format=phrases."
+        raise InputError(error.path, error.line, error.cause, error.remedy + hint) from error

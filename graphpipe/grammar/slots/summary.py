@@ -1,0 +1,45 @@
+"""What the summary and the report say about slots."""
+
+from graphpipe.fst.push import stochasticity
+from graphpipe.notes import examples, note
+from graphpipe.types.fst import Fst
+
+from .prepare import Slot
+from .size import describe_copies
+from .vocabulary import Spelled
+
+DROPPED_FILE = "dropped_slot_entries.txt"
+
+
+def note_slot(grammar: Spelled, slot: Slot, copies: int) -> None:
+    source, dropped = grammar.source, [entry for entry, _ in grammar.dropped]
+    text = f"{source.name} ({source.format}): {slot.fst.describe()}, {describe_copies(copies)}"
+    if source.options.share and copies > 1:
+        text += "; it cannot be shared inside another slot, so share that one"
+    if dropped:
+        text += f"; {len(dropped):,} dropped for want of a spelling ({DROPPED_FILE}): {examples(dropped)}"
+    note(
+        "slots",
+        text,
+        slot=source.name,
+        format=source.format,
+        states=slot.fst.num_states,
+        arcs=slot.fst.num_arcs,
+        copies=copies,
+        shared=source.options.share,
+        boost=source.options.boost,
+        dropped=len(dropped),
+    )
+
+
+def note_growth(tagged: Fst, filled: Fst) -> None:
+    before, after = stochasticity(tagged), stochasticity(filled)
+    note(
+        "slots",
+        f"G has {filled.describe()}; its stochasticity was {before[0]:.4f} {before[1]:.4f}, "
+        f"and is {after[0]:.4f} {after[1]:.4f}",
+        arcs_before=tagged.num_arcs,
+        arcs_after=filled.num_arcs,
+        stochasticity_before=before,
+        stochasticity_after=after,
+    )

@@ -1,0 +1,49 @@
+"""The words by which an LM or a grammar calls a slot."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from graphpipe.errors import ConfigError
+from graphpipe.types.arrays import Ints, Records
+from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
+
+NO_SLOT = -1
+# The one form that is a tag even where no slot is configured for it.
+EVIDENT_TAG = re.compile("<(.+)_SLOT>")
+
+
+def tags_of(name: str) -> tuple[str, ...]:
+    return (name,) if name.startswith("$") else (f"<{name}_SLOT>", f"<{name}>", f"${name}")
+
+
+def marks_of(name: str) -> tuple[str, str]:
+    return f"<{name}>", f"</{name}>"
+
+
+def number_tags(names: Iterable[str]) -> dict[str, int]:
+    """Each tag's slot, by its place in `names`."""
+    names, slots = list(names), dict[str, int]()
+    for slot, name in enumerate(names):
+        if not name or re.search(r"[ \t\n]", name):
+            raise ConfigError(f"{name!r} cannot be the name of a slot.", "A tag is one word.")
+        for tag in tags_of(name):
+            if tag in (EPSILON_NAME, SENTENCE_START, SENTENCE_END):
+                raise ConfigError(f"slots.{name} would replace {tag}.", "Give the slot another name.")
+            if slots.setdefault(tag, slot) != slot:
+                raise ConfigError(f"slots.{names[slots[tag]]} and slots.{name} both fill {tag}.", "Keep one.")
+    return slots
+
+
+def slots_by_label(words: Symbols, tags: dict[str, int]) -> Ints:
+    """For each word, the slot whose tag it is, or NO_SLOT."""
+    labels, slots = words.lookup(tags), np.full(len(words), NO_SLOT, np.int16)
+    slots[labels[labels != MISSING]] = np.array(list(tags.values()))[labels != MISSING]
+    return slots
+
+
+def slots_called(arcs: Records, slot_of_label: Ints) -> Ints:
+    """For each arc, the slot whose tag it has on either side, or NO_SLOT."""
+    called = slot_of_label[arcs["olabel"]]
+    return np.where(called == NO_SLOT, slot_of_label[arcs["ilabel"]], called)

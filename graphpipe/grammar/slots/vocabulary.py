@@ -1,0 +1,117 @@
+"""The words of all slots: one numbering, their spellings, and what is lost for lack of one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from graphpipe.errors import InputError
+from graphpipe.fst.connect import connect
+from graphpipe.lang.speller import Speller
+from graphpipe.notes import examples
+from graphpipe.types.arrays import Flags, Ints, Records
+from graphpipe.types.fst import EPSILON, Fst
+from graphpipe.types.lexicon import Lexicon, Spellings
+from graphpipe.types.symbols import EPSILON_NAME, Symbols
+
+from .sources import Source
+from .tags import EVIDENT_TAG, NO_SLOT, slots_by_label, slots_called
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    words: Symbols
+    spellings: Spellings
+    slot_of_label: Ints
+
+    def calls(self, arcs: Records) -> Ints:
+        return slots_called(arcs, self.slot_of_label)
+
+    def token_counts(self) -> Ints:
+        """For each word, the tokens of all its spellings."""
+        return np.bincount(self.spellings.word, np.diff(self.spellings.offsets), len(self.words)).astype(int)
+
+    def joined_to(self, lexicon: Lexicon, arcs: Records) -> tuple[Lexicon, Ints]:
+        """The lexicon with the words of these arcs, and the label there of each of these words."""
+        is_spoken = np.bincount(arcs["ilabel"], minlength=len(self.words)) > 0
+        is_used = is_spoken | (np.bincount(arcs["olabel"], minlength=len(self.words)) > 0)
+        spellings = self.spellings.take(np.flatnonzero(is_spoken[self.spellings.word]))
+        places = np.cumsum(is_used, dtype=np.int32) - 1
+        names = list(compress(self.words.names, is_used.tolist()))
+        joined = lexicon.extended(names, spellings._replace(word=places[spellings.word]))
+        return joined, joined.words.lookup(self.words.names)
+
+
+@dataclass(frozen=True)
+class Spelled:
+    """The part of a slot's grammar that can be spelled, labelled by the Vocabulary."""
+
+    source: Source
+    fst: Fst
+    dropped: list[tuple[str, str]]  # each entry, and those of its words that have no spelling
+
+
+def spell_sources(
+    sources: Sequence[Source], tags: dict[str, int], marks: Sequence[str], speller: Speller, lm_words: Symbols
+) -> tuple[Vocabulary, list[Spelled]]:
+    names = [_names_of(source, tags, lm_words) for source in sources]
+    words = Symbols((EPSILON_NAME,)).extended([*(name for own in names for name in own), *marks])
+    vocabulary = Vocabulary(words, speller.spell(words.names), slots_by_label(words, tags))
+    is_spelled = vocabulary.spellings.covers(len(words))
+    is_spelled[EPSILON] = True
+    labels = map(words.lookup, names)
+    return vocabulary, [_spelled(*pair, vocabulary, is_spelled) for pair in zip(sources, labels, strict=True)]
+
+
+def _names_of(source: Source, tags: dict[str, int], lm_words: Symbols) -> list[str]:
+    """The name of each of the source's labels. One that no arc has, as in a shared table, is not spelled."""
+    arcs, names = source.graph.fst.arcs, source.graph.words.names
+    is_used = np.zeros(len(names), bool)
+    is_used[arcs["ilabel"]] = is_used[arcs["olabel"]] = True
+    used = [name if flag else EPSILON_NAME for name, flag in zip(names, is_used.tolist(), strict=True)]
+    for tag in filter(None, map(EVIDENT_TAG.fullmatch, used)):
+        if tag[0] not in tags:
+            cause = f"the tag {tag[0]} has no grammar."
+            raise InputError(source.options.file, None, cause, f"Add +slots.{tag[1]}=FILE.")
+    if source.options.match_case:
+        recase = _case_of(lm_words)
+        return [name if name in tags or name == EPSILON_NAME else recase(name) for name in used]
+    return used
+
+
+def _case_of(words: Symbols) -> Callable[[str], str]:
+    """The case that most of the words are in."""
+    plain = [name for name in words.names if not name.startswith(("<", "$"))]
+    upper, lower = sum(map(str.isupper, plain)), sum(map(str.islower, plain))
+    return str.upper if upper > lower else str.lower if lower else str
+
+
+def _spelled(source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: Flags) -> Spelled:
+    path, key, arcs = source.options.file, f"slots.{source.name}", source.graph.fst.arcs.copy()
+    arcs["ilabel"], arcs["olabel"] = labels[arcs["ilabel"]], labels[arcs["olabel"]]
+    fst = source.graph.fst._replace(arcs=arcs)
+    is_kept = is_spelled[arcs["ilabel"]] | (vocabulary.calls(arcs) != NO_SLOT)
+    if is_kept.all():
+        return Spelled(source, fst, [])
+    lacking = np.unique(source.graph.fst.arcs["ilabel"][~is_kept])
+    names = [source.graph.words.names[label] for label in lacking.tolist()]
+    remedy = "Add the words to lang.lexicon, or check that the model has tokens for them."
+    fst = connect(fst.keeping_arcs(is_kept))
+    if not np.any(fst.arcs["ilabel"] != EPSILON):
+        cause = f"the slot {source.name} is left empty, for these cannot be spelled: {examples(names)}."
+        raise InputError(path, None, cause, remedy)
+    drops = source.options.drop_unspellable
+    if drops is False or (drops is None and source.format == "openfst"):
+        remedy += f"\nTo leave out the phrases that hold them, set {key}.drop_unspellable=true."
+        raise InputError(path, None, f"these words cannot be spelled: {examples(names)}.", remedy)
+    return Spelled(source, fst, _dropped_entries(source, lacking, names))
+
+
+def _dropped_entries(source: Source, lacking: Ints, names: list[str]) -> list[tuple[str, str]]:
+    """A list's entries are its phrases. A grammar may have no end of those, so its entries are its words."""
+    if (phrases := source.phrases) is None:
+        return [(name, name) for name in names]
+    is_dropped = np.logical_or.reduceat(np.isin(phrases.word_ids + 1, lacking), phrases.offsets[:-1])
+    texts, unspelled = dict.fromkeys(map(phrases.text_of, np.flatnonzero(is_dropped).tolist())), set(names)
+    return [(text, " ".join(word for word in text.split(" ") if word in unspelled)) for text in texts]

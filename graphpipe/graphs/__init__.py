@@ -1,1 +1,0 @@
-"""Operations on whole graphs that formats and stages share."""

@@ -1,0 +1,1 @@
+"""The model's tokens, and the spelling of words in them."""

@@ -1,0 +1,1 @@
+"""Language models: estimating, mixing, pruning, scoring, and turning them into G."""

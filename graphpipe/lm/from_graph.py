@@ -1,0 +1,39 @@
+"""G from an LM that is a graph already."""
+
+import numpy as np
+
+from graphpipe.fst.connect import connect
+from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, WordGraph
+from graphpipe.types.symbols import Symbols
+
+
+def graph_to_fst(lm: WordGraph, words: Symbols) -> Fst:
+    """Labels are ids in `words`, and arcs with any other word are left out."""
+    labels = words.lookup(lm.words.names)
+    labels[0] = EPSILON
+    arcs = lm.fst.arcs.copy()
+    arcs["ilabel"], arcs["olabel"] = labels[arcs["ilabel"]], labels[arcs["olabel"]]
+    listed = lm.fst._replace(arcs=arcs).keeping_arcs((arcs["ilabel"] >= 0) & (arcs["olabel"] >= 0))
+    return _without_forks(listed)
+
+
+def _without_forks(fst: Fst) -> Fst:
+    """Merge the branches of a fork of epsilons, as `fstunion` makes them, into the state that forks.
+
+    Exact CTC would otherwise copy the fork for each last token. A back-off is no fork, and stays.
+    """
+    sources, targets = fst.sources(), fst.arcs["target"]
+    is_epsilon = (fst.arcs["ilabel"] == EPSILON) & (fst.arcs["olabel"] == EPSILON)
+    forks = np.bincount(sources[is_epsilon], minlength=fst.num_states) > 1
+    if not forks.any():
+        return fst
+    has_one_way_in = np.bincount(np.append(targets, 0), minlength=fst.num_states) == 1
+    merged = is_epsilon & forks[sources] & has_one_way_in[targets]
+    home, toll = np.arange(fst.num_states), np.zeros(fst.num_states, np.float32)
+    home[targets[merged]], toll[targets[merged]] = sources[merged], fst.arcs["cost"][merged]
+    for _ in range(fst.num_states.bit_length()):
+        home, toll = home[home], toll + toll[home]
+    arcs, finals = fst.arcs.compress(~merged), np.full(fst.num_states, NOT_FINAL)
+    arcs["cost"] += toll[sources[~merged]]
+    np.minimum.at(finals, home, fst.finals + toll)
+    return connect(Fst.from_arcs(home[sources[~merged]], arcs, finals))

@@ -1,5 +1,0 @@
-"""Says how the inputs fit together, without building."""
-
-from .stage import CheckInputs
-
-STAGES = (CheckInputs,)

@@ -1,0 +1,1 @@
+"""`graphpipe draw`."""

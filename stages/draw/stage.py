@@ -1,0 +1,78 @@
+"""The stages of `graphpipe draw`, one for each thing that can be drawn."""
+
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from graphpipe.engine.preview import Preview
+from graphpipe.engine.results import Printout
+from graphpipe.engine.stage import Arguments, Stage, setting
+from graphpipe.errors import ConfigError
+from graphpipe.types.fst import Fst, FstStream
+
+if TYPE_CHECKING:
+    from graphpipe.explain.built import BuiltGrammar
+
+
+class _Draw(Stage):
+    subject: ClassVar[str]
+    gives = ("drawing",)
+    commands = ("draw",)
+    stored = False
+
+    arguments: Arguments
+    graph: Literal["pipeline", "G", "LG", "TLG"] | None = setting(
+        "draw.graph",
+        None,
+        "What to draw: pipeline, G, LG or TLG. Default: the pipeline, or G around a sentence.",
+    )
+    format: Literal["svg", "dot"] = setting("draw.format", "svg", "What draw prints: svg or dot.")
+
+    def applies(self) -> bool:
+        return self.subject == (self.graph or ("G" if self.arguments else "pipeline"))
+
+    def printout(self, dot: str) -> Printout:
+        from graphpipe.explain.draw.dot import svg_of
+
+        return Printout(dot if self.format == "dot" else svg_of(dot))
+
+    def draw(self, built: "BuiltGrammar", graph: Fst) -> Printout:
+        from graphpipe.explain.draw.parts import graph_dot
+
+        return self.printout(graph_dot(built, self.subject, graph, self.arguments))
+
+
+class DrawPipeline(_Draw):
+    name, subject = "draw_pipeline", "pipeline"
+
+    def run(self, preview: Preview) -> Printout:
+        from .pipeline import pipeline_dot
+
+        if self.arguments:
+            raise ConfigError(
+                "The pipeline has no part around a sentence.", "Set draw.graph to G, LG or TLG."
+            )
+        return self.printout(pipeline_dot(preview("build")))
+
+
+class DrawG(_Draw):
+    name, subject = "draw_G", "G"
+
+    def run(self, built_grammar: "BuiltGrammar") -> Printout:
+        return self.draw(built_grammar, built_grammar.G)
+
+
+class DrawLG(_Draw):
+    name, subject = "draw_LG", "LG"
+
+    def run(self, built_grammar: "BuiltGrammar", LG: Fst) -> Printout:
+        return self.draw(built_grammar, LG)
+
+
+class DrawTLG(_Draw):
+    name, subject = "draw_TLG", "TLG"
+
+    def run(self, built_grammar: "BuiltGrammar", TLG: FstStream) -> Printout:
+        from graphpipe.explain.draw.graphs import check_size
+
+        if not self.arguments:
+            check_size(self.subject, TLG.num_states)
+        return self.draw(built_grammar, TLG.collect())

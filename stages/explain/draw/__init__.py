@@ -1,1 +1,0 @@
-"""Drawings of the pipeline and of graphs, as DOT or SVG."""

@@ -1,5 +1,0 @@
-"""Phrases that are favoured anywhere in a sentence."""
-
-from .stage import BoostHotwords, ListDroppedHotwords, ReadHotwords
-
-STAGES = (ReadHotwords, BoostHotwords, ListDroppedHotwords)

@@ -1,0 +1,272 @@
+"""The config keys that several stages read."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
+
+from graphpipe.compile.ctc.shapes import TopologyName
+from graphpipe.compile.separators import (
+    Mode,
+)
+from graphpipe.decode.search import KALDI_MIN_ACTIVE, Pruning
+from graphpipe.engine.stage import FilePath, Options, Stage, setting
+from graphpipe.errors import ConfigError
+from graphpipe.export.targets import FstType, TargetName
+from graphpipe.grammar.slots.options import SlotOptions
+from graphpipe.lm.corpus import Unit
+from graphpipe.types.ngrams import MAX_ORDER
+
+EmissionsFile = Annotated[
+    FilePath | None,
+    setting(
+        "eval.emissions",
+        None,
+        "The model's output on test speech: an .npz, an .npy file, a folder of those, or a Kaldi archive.",
+    ),
+]
+TranscriptsFile = Annotated[
+    FilePath | None, setting("eval.text", None, "Reference transcripts, as lines of `utterance-id words`.")
+]
+
+# So that `key=LG` means the same as `key=[LG]`.
+ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+ChosenTarget = Annotated[TargetName, setting("target", "kaldi", "The decoder that will load the graph.")]
+ChosenFstType = Annotated[
+    FstType,
+    setting("export.fst_type", "vector", "const loads faster and takes less memory, where it is read."),
+]
+K2Graphs = Annotated[
+    tuple[Literal["LG", "HLG"], ...],
+    ONE_OR_SEVERAL,
+    setting(
+        "export.k2_graphs",
+        ("LG", "HLG"),
+        "With target=k2: LG for transducers, HLG for CTC, or both.",
+        min_length=1,
+    ),
+]
+AuxLabels = Annotated[
+    bool,
+    setting("export.aux_labels", True, "With target=k2: whether LG.pt has its words. icefall needs them."),
+]
+
+LmScale = Annotated[float, setting("lm.scale", 1.0, "Multiplies every cost of the LM.", ge=0, le=1000)]
+WordBonus = Annotated[
+    float,
+    setting("lm.word_bonus", 0.0, "Taken off the cost of every word, after scaling.", ge=-1000, le=1000),
+]
+Separators = Annotated[
+    Mode | None,
+    setting(
+        "lang.separators",
+        None,
+        "exact: one after each word. closing: it may also repeat and lead. between: the last may be absent "
+        "too. Default: closing if the lexicon's words end in it, else between.",
+    ),
+]
+AllowLoss = Annotated[
+    bool, setting("lang.allow_loss", False, "Build the graph even if most of the LM cannot be spelled.")
+]
+
+LmFst = Annotated[
+    FilePath | None, setting("lm.fst", None, "The LM as a graph G: OpenFst text or binary, or k2's .pt.")
+]
+WordTable = Annotated[
+    FilePath | None,
+    setting("lm.words", None, "The symbol table (words.txt) of a G or an L with numeric labels."),
+]
+
+DEFAULT_ORDER = 3
+ARPA_SUFFIXES = {".arpa", ".lm"}
+
+
+class MixedLm(Options):
+    """One entry of `lm.mix`."""
+
+    arpa: FilePath | None = None
+    text: FilePath | None = None
+    weight: float | None = Field(None, gt=0, lt=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, entry: Any) -> Any:
+        if not isinstance(entry, str | Path):
+            return entry
+        return {"arpa" if ARPA_SUFFIXES & {*Path(str(entry).lower()).suffixes} else "text": entry}
+
+    @model_validator(mode="after")
+    def _has_one_file(self) -> Self:
+        if (self.arpa is None) == (self.text is None):
+            raise ValueError("give either arpa or text")
+        return self
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _leave_weight(entries: list[MixedLm]) -> list[MixedLm]:
+    if sum(entry.weight or 0 for entry in entries) > 1 - 1e-9:
+        raise ValueError("the weights must sum to less than 1, because the main LM has the rest")
+    return entries
+
+
+def _never_fall(cutoffs: list[int]) -> list[int]:
+    if not cutoffs or cutoffs != sorted(cutoffs):
+        raise ValueError("give one for each order, and none below the one before")
+    return cutoffs
+
+
+def _one_for_each_order(cutoffs: Any) -> Any:
+    """A number alone spares the unigrams, so that no word is lost."""
+    return cutoffs if isinstance(cutoffs, list | tuple) else [0, cutoffs]
+
+
+LmArpa = Annotated[FilePath | None, setting("lm.arpa", None, "The LM as an ARPA file, plain or compressed.")]
+LmText = Annotated[
+    FilePath | None, setting("lm.text", None, "Text to estimate the LM from, with one sentence a line.")
+]
+LmOrder = Annotated[
+    int | None,
+    setting(
+        "lm.order",
+        None,
+        f"The order of LMs from text (default {DEFAULT_ORDER}). An ARPA file is cut to it.",
+        ge=1,
+        le=MAX_ORDER,
+    ),
+]
+LmCutoffs = Annotated[
+    list[NonNegativeInt],
+    BeforeValidator(_one_for_each_order),
+    AfterValidator(_never_fall),
+    setting(
+        "lm.cutoffs",
+        [0],
+        "Leave out n-grams seen no more often than this, by order: [0,0,1]. The last number repeats.",
+    ),
+]
+LmUnit = Annotated[
+    Unit | None,
+    setting("lm.unit", None, "What is counted in text: word (the default), or char for unsegmented Chinese."),
+]
+LmMix = Annotated[
+    list[MixedLm],
+    BeforeValidator(_listed),
+    AfterValidator(_leave_weight),
+    setting(
+        "lm.mix",
+        [],
+        "Further LMs to interpolate: a file, or a list such as [{text:a.txt,weight:0.3},{arpa:b.arpa}].",
+    ),
+]
+LmPrune = Annotated[
+    float,
+    setting(
+        "lm.prune",
+        0.0,
+        "The threshold of relative-entropy pruning, such as 1e-8. To prune to a size, use lm.max_ngrams.",
+        ge=0,
+        le=1,
+    ),
+]
+LmMaxNgrams = Annotated[
+    int | None, setting("lm.max_ngrams", None, "Prune the LM to this many n-grams of all orders.", ge=1)
+]
+LmMaxWords = Annotated[
+    int | None, setting("lm.max_words", None, "Keep only this many of the LM's words: the likeliest.", ge=1)
+]
+
+OpenVocabulary = Annotated[
+    bool, setting("open_vocabulary", False, "Let the graph spell words that the LM lacks.")
+]
+UnknownCost = Annotated[
+    float, setting("lm.unknown_cost", 0.0, "Added to the cost of each word that the open vocabulary spells.")
+]
+
+
+def configured_slots(slots: Any) -> Any:
+    """A path alone stands for a slot with no other option, and null turns a preset's slot off."""
+    if not isinstance(slots, dict):
+        return slots
+    for name, slot in slots.items():
+        if isinstance(slot, dict) and slot.get("file") is None:
+            raise ConfigError(
+                f"slots.{name} has no file.", f"Add +slots.{name}=FILE, or in YAML its key `file`."
+            )
+    return {
+        str(name): slot if isinstance(slot, dict | list | SlotOptions) else {"file": slot}
+        for name, slot in sorted(slots.items(), key=lambda item: str(item[0]))
+        if slot is not None
+    }
+
+
+SLOTS_HELP = (
+    "+slots.NAME=FILE gives the grammar for the LM's tag <NAME_SLOT>, <NAME> or $NAME. "
+    f"A mapping instead of a path gives options: {', '.join(SlotOptions.model_fields)}."
+)
+
+Slots = Annotated[dict[str, SlotOptions], BeforeValidator(configured_slots), setting("slots", {}, SLOTS_HELP)]
+MarkSlots = Annotated[
+    bool, setting("mark_slots", False, "Output <NAME> before the words of each slot and </NAME> after them.")
+]
+
+TokensFile = Annotated[
+    FilePath | None,
+    setting("lang.tokens", None, "The model's tokens: a table, a list, vocab.json or the tokenizer's file."),
+]
+TokenizerFile = Annotated[
+    FilePath | None,
+    setting("lang.tokenizer", None, "A SentencePiece .model or .vocab, or tokenizer.json, to spell words."),
+]
+
+Topology = Annotated[
+    TopologyName | None,
+    setting(
+        "topology",
+        None,
+        "How blanks and repeats are read. Default: the target's, mostly standard (exact CTC).",
+    ),
+]
+
+# A good path falls behind by its sound and by its words, and only the latter grow with the LM's scale.
+ACOUSTIC_BEAM, LM_BEAM = 6.0, 10.0
+
+
+class SearchingStage(Stage):
+    emissions: EmissionsFile
+    scale: LmScale
+    open_vocabulary: OpenVocabulary
+    beam: float | None = setting(
+        "eval.beam", None, "The beam of the search, as a cost. Default: 6, plus 10 times lm.scale.", gt=0
+    )
+    max_active: int = setting(
+        "eval.max_active", 7000, "The most states that the search keeps a frame.", ge=2, lt=2**31
+    )
+    min_active: int | None = setting(
+        "eval.min_active",
+        None,
+        "The beam widens where it would hold fewer states than this. Default: 20, or 1 with open_vocabulary.",
+        ge=0,
+    )
+
+    def input_files(self) -> Iterator[tuple[str, Path]]:
+        yield from super().input_files()
+        # An .npy file's name is its utterance's id, so it must be part of the cache key.
+        if self.emissions and self.emissions.suffix.lower() == ".npy":
+            yield self.emissions.name, self.emissions
+
+    def pruning(self) -> Pruning:
+        # Spare states get a search out of dead ends, and an open vocabulary has none.
+        return self.pruning_or(
+            ACOUSTIC_BEAM + LM_BEAM * self.scale, 1 if self.open_vocabulary else KALDI_MIN_ACTIVE
+        )
+
+    def pruning_or(self, beam: float, min_active: int) -> Pruning:
+        """The user's limits, and these where there are none."""
+        return Pruning(
+            self.beam or beam, self.max_active, min_active if self.min_active is None else self.min_active
+        )

@@ -1,0 +1,47 @@
+"""Reads the token file, and settles the blank and the word boundary."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from graphpipe.engine.stage import Stage, setting
+from graphpipe.errors import ConfigError
+from graphpipe.formats import kinds
+from graphpipe.formats.tokens import files_beside, read_token_file
+from graphpipe.lang.blank import place_blank
+from graphpipe.lang.boundary import find_boundary
+from graphpipe.notes import note
+from graphpipe.types.tokens import Tokens
+
+from .keys import TokenizerFile, TokensFile
+
+
+class ReadTokens(Stage):
+    name = "tokens"
+    gives = ("tokens",)
+
+    tokens: TokensFile
+    tokenizer: TokenizerFile
+    blank: str | None = setting(
+        "lang.blank", None, "The blank's name, or first or last if it is not listed. Default: a usual name."
+    )
+    boundary: str | None = setting(
+        "lang.boundary", None, "What marks words: a separator token, space, none, ▁ or @@. Default: found."
+    )
+
+    def input_files(self) -> Iterator[tuple[str, Path]]:
+        yield from super().input_files()
+        if self.tokens:
+            yield from ((path.name, path) for path in files_beside(self.tokens))
+
+    def run(self) -> Tokens:
+        path = self.tokens or self.tokenizer
+        if path is None:
+            raise ConfigError("No token file is given.", "Add lang.tokens=FILE, or a preset: +lang=bpe500.")
+        with kinds.expecting(path, kinds.TOKENS, kinds.PIECE_MODEL, kinds.JSON, kinds.WORD_LIST):
+            file = read_token_file(path)
+        tokens = place_blank(path, file, self.blank)
+        tokens = replace(tokens, boundary=find_boundary(tokens.labels, self.boundary))
+        text = f"{tokens.describe()}; {tokens.describe_boundary()}"
+        note("tokens", text, count=len(tokens.names), blank=tokens.blank, boundary=tokens.boundary)
+        return tokens

@@ -1,5 +1,0 @@
-"""The model's tokens."""
-
-from .stage import ReadTokens
-
-STAGES = (ReadTokens,)

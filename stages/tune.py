@@ -1,0 +1,90 @@
+"""The stage that finds the LM scale, the word bonus and the cost of an unknown word."""
+
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from graphpipe.decode.references import References
+from graphpipe.decode.reweigh import Point
+from graphpipe.decode.search import KALDI_BEAM, KALDI_MIN_ACTIVE
+from graphpipe.decode.surface import Surface, descend
+from graphpipe.decode.trials import Trials
+from graphpipe.engine.results import FollowUp
+from graphpipe.errors import ConfigError
+from graphpipe.formats.emissions import read_emissions
+from graphpipe.grammar.slots.layout import SlotLayout
+from graphpipe.notes import note
+from graphpipe.types.arrays import Ints
+from graphpipe.types.fst import FstStream
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.tokens import Tokens
+
+from .keys import SearchingStage, TranscriptsFile, UnknownCost, WordBonus
+
+KEYS = ("lm.scale", "lm.word_bonus", "lm.unknown_cost")
+FIRST_GUESS = Point(scale=0.5, word_bonus=0.0, unknown_cost=1.5)
+# The scale is multiplied by its step.
+STEP = Point(scale=2**0.5, word_bonus=1.0, unknown_cost=1.5)
+
+
+class Tune(SearchingStage):
+    name = "tune"
+    gives = ("tuned",)
+    commands = ("tune",)
+
+    text: TranscriptsFile
+    word_bonus: WordBonus
+    unknown_cost: UnknownCost
+
+    def applies(self) -> bool:
+        return self.emissions is not None and self.text is not None
+
+    def run(
+        self,
+        references: References,
+        tokens: Tokens,
+        lexicon: Lexicon,
+        TLG: FstStream,
+        slot_layout: SlotLayout | None = None,
+    ) -> FollowUp:
+        if self.scale == 0:
+            raise ConfigError("With lm.scale=0 the graph holds no LM to tune.", "Leave lm.scale out.")
+        emissions, num_tokens = cast(Path, self.emissions), len(tokens.names)
+        length = references.length_of([utterance for utterance, _ in read_emissions(emissions, num_tokens)])
+        built = Point(self.scale, self.word_bonus, self.unknown_cost)
+        marks = slot_layout.marks if slot_layout else ()
+        # One search serves a whole grid of weights, so it is a wide one.
+        pruning = self.pruning_or(KALDI_BEAM, KALDI_MIN_ACTIVE)
+        trials = Trials(TLG.collect(), built, lexicon, marks, emissions, num_tokens, references, pruning)
+
+        def count_errors(centre: Ints, places: Ints) -> Ints:
+            errors = trials.errors(point_at(centre), [point_at(place) for place in places])
+            return np.sum(list(errors.values()), axis=0)
+
+        surface = descend(count_errors, num_axes=3 if self.open_vocabulary else 2)
+        _note_surface(surface, length, references.rate_name)
+        return FollowUp("decode", _settings_at(surface.places[surface.best()]))
+
+
+def point_at(place: Ints) -> Point:
+    """The values at a place of the surface, rounded as they are saved."""
+    scale, word_bonus, unknown_cost = [*place.tolist(), 0][:3]
+    return Point(
+        float(f"{FIRST_GUESS.scale * STEP.scale**scale:.3g}"),
+        FIRST_GUESS.word_bonus + STEP.word_bonus * word_bonus,
+        FIRST_GUESS.unknown_cost + STEP.unknown_cost * unknown_cost,
+    )
+
+
+def _settings_at(place: Ints) -> dict[str, float]:
+    return dict(zip(KEYS[: len(place)], point_at(place), strict=False))
+
+
+def _note_surface(surface: Surface, length: int, rate_name: str) -> None:
+    rates = (100 * surface.errors / length).round(3).tolist()
+    points = [_settings_at(place) | {"wer": rate} for place, rate in zip(surface.places, rates, strict=True)]
+    best = points[surface.best()]
+    text = " ".join(f"{key}={value:g}" for key, value in best.items() if key in KEYS)
+    spread = f"{rate_name} {min(rates):.2f} to {max(rates):.2f}%"
+    note("tune", f"{text}, chosen among {len(points)} points ({spread})", points=points, best=best)

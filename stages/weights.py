@@ -1,0 +1,23 @@
+"""Builds the LM scale and the word bonus into G."""
+
+from graphpipe.engine.stage import Stage
+from graphpipe.grammar.weights import weighed
+from graphpipe.types.fst import Fst
+
+from .keys import LmScale, WordBonus
+
+
+class WeighGrammar(Stage):
+    name = "weights"
+    gives = ("G",)
+    rank = 200
+    stored = False
+
+    scale: LmScale
+    word_bonus: WordBonus
+
+    def applies(self) -> bool:
+        return (self.scale, self.word_bonus) != (1, 0)
+
+    def run(self, G: Fst) -> Fst:
+        return weighed(G, self.scale, self.word_bonus)
