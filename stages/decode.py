@@ -1,40 +1,34 @@
 """The stages that decode the user's emissions with the finished graph and write `hyp.txt`."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from typing import cast
 
 from graphpipe.decode.decoding import DecodedUtterance, Decoding
 from graphpipe.decode.greedy import TokenText
 from graphpipe.decode.words import spoken_words
 from graphpipe.engine.results import NewFile, OutputFiles, StoredFile
-from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
-from graphpipe.formats.emissions import read_emissions
+from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
 from graphpipe.formats.transcripts import transcripts_text
-from graphpipe.notes import examples, note
+from graphpipe.notes import detail, examples, warn
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Floats
+from graphpipe.types.emissions import Emissions
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
-from .keys import EmissionsFile, SearchingStage
+from .keys import SearchingStage, require_emissions
 
 
 class Decode(SearchingStage):
     name = "decode"
     gives = ("decoding",)
 
-    def applies(self) -> bool:
-        return self.emissions is not None
-
-    def run(self, tokens: Tokens, graph_file: StoredFile) -> Decoding:
+    def run(self, emissions: Emissions, tokens: Tokens, graph_file: StoredFile) -> Decoding:
         from graphpipe.decode.processes import SearchSettings, search_all
 
         token_text = TokenText(tokens)
         read: list[tuple[str, int, str]] = []
 
         def scores_in_turn() -> Iterator[Floats]:
-            emissions = read_emissions(cast(Path, self.emissions), len(tokens.names))
             for utterance, scores in with_progress(emissions, "decoding", "utterance"):
                 read.append((utterance, len(scores), token_text.of_best_tokens(scores)))
                 yield scores
@@ -54,13 +48,15 @@ class WriteHypotheses(Stage):
     commands = BUILD_COMMANDS
     rank = 100
 
-    emissions: EmissionsFile
     frame_ms: float = setting(
         "eval.frame_ms", 20.0, "The milliseconds that a frame stands for, for the real-time factor.", gt=0
     )
 
-    def applies(self) -> bool:
-        return self.emissions is not None
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return pipeline.command == "decode" or bool(pipeline.sources("emissions"))
+
+    def check_keys(self, pipeline: Pipeline) -> None:
+        require_emissions(pipeline)
 
     def run(self, decoding: Decoding, lexicon: Lexicon) -> OutputFiles:
         self._note_search(decoding)
@@ -71,7 +67,7 @@ class WriteHypotheses(Stage):
         frames = sum(utterance.frames for utterance in decoding.utterances)
         real_time_factor = decoding.search_seconds / (max(frames, 1) * self.frame_ms / 1000)
         unfinished = [utterance.id for utterance in decoding.utterances if not utterance.reached_final]
-        note(
+        detail(
             "decode",
             f"{len(decoding.utterances):,} utterances in {decoding.search_seconds:.2f} s of CPU time: "
             f"real-time factor {real_time_factor:.2g} at {self.frame_ms:g} ms a frame",
@@ -81,7 +77,7 @@ class WriteHypotheses(Stage):
             unfinished=unfinished,
         )
         if unfinished:
-            note(
+            warn(
                 "decode",
                 f"{len(unfinished):,} reached no final state, so their best partial path is used "
                 f"(a wider eval.beam may help): {examples(unfinished)}",

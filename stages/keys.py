@@ -1,6 +1,5 @@
 """The config keys that several stages read."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,7 +10,7 @@ from graphpipe.compile.separators import (
     Mode,
 )
 from graphpipe.decode.search import KALDI_MIN_ACTIVE, Pruning
-from graphpipe.engine.stage import FilePath, Options, Stage, setting
+from graphpipe.engine.stage import FilePath, Options, Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.export.targets import FstType, TargetName
 from graphpipe.grammar.slots.options import SlotOptions
@@ -236,8 +235,15 @@ Topology = Annotated[
 ACOUSTIC_BEAM, LM_BEAM = 6.0, 10.0
 
 
+def require_emissions(pipeline: Pipeline) -> None:
+    if not pipeline.sources("emissions"):
+        raise ConfigError(
+            "There is nothing to decode.",
+            "Add eval.emissions=FILE and eval.text=FILE. The sample has +eval=bpe500, char and phone.",
+        )
+
+
 class SearchingStage(Stage):
-    emissions: EmissionsFile
     scale: LmScale
     open_vocabulary: OpenVocabulary
     beam: float | None = setting(
@@ -252,12 +258,6 @@ class SearchingStage(Stage):
         "The beam widens where it would hold fewer states than this. Default: 20, or 1 with open_vocabulary.",
         ge=0,
     )
-
-    def input_files(self) -> Iterator[tuple[str, Path]]:
-        yield from super().input_files()
-        # An .npy file's name is its utterance's id, so it must be part of the cache key.
-        if self.emissions and self.emissions.suffix.lower() == ".npy":
-            yield self.emissions.name, self.emissions
 
     def pruning(self) -> Pruning:
         # Spare states get a search out of dead ends, and an open vocabulary has none.

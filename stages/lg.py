@@ -7,7 +7,7 @@ from graphpipe.compile.direct.build import build_directly
 from graphpipe.compile.emptiness import accepts_tokens
 from graphpipe.engine.stage import Stage, setting
 from graphpipe.errors import GraphpipeError
-from graphpipe.notes import note
+from graphpipe.notes import detail
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
@@ -61,5 +61,5 @@ def _checked(lg: Fst) -> Fst:
             "The graph would be empty: the LM allows no sentence of words that can be spelled.",
             "`graphpipe check` shows how the LM and the lexicon fit.",
         )
-    note("LG", lg.describe(), states=lg.num_states, arcs=lg.num_arcs)
+    detail("LG", lg.describe(), states=lg.num_states, arcs=lg.num_arcs)
     return lg

@@ -1,8 +1,5 @@
 """The stage that finds the LM scale, the word bonus and the cost of an unknown word."""
 
-from pathlib import Path
-from typing import cast
-
 import numpy as np
 
 from graphpipe.decode.references import References
@@ -11,16 +8,16 @@ from graphpipe.decode.search import KALDI_BEAM, KALDI_MIN_ACTIVE
 from graphpipe.decode.surface import Surface, descend
 from graphpipe.decode.trials import Trials
 from graphpipe.engine.results import FollowUp
+from graphpipe.engine.stage import Pipeline
 from graphpipe.errors import ConfigError
-from graphpipe.formats.emissions import read_emissions
 from graphpipe.grammar.slots.layout import SlotLayout
 from graphpipe.notes import note
 from graphpipe.types.arrays import Ints
+from graphpipe.types.emissions import Emissions
 from graphpipe.types.fst import FstStream
 from graphpipe.types.lexicon import Lexicon
-from graphpipe.types.tokens import Tokens
 
-from .keys import SearchingStage, TranscriptsFile, UnknownCost, WordBonus
+from .keys import SearchingStage, UnknownCost, WordBonus, require_emissions
 
 KEYS = ("lm.scale", "lm.word_bonus", "lm.unknown_cost")
 FIRST_GUESS = Point(scale=0.5, word_bonus=0.0, unknown_cost=1.5)
@@ -33,30 +30,30 @@ class Tune(SearchingStage):
     gives = ("tuned",)
     commands = ("tune",)
 
-    text: TranscriptsFile
     word_bonus: WordBonus
     unknown_cost: UnknownCost
 
-    def applies(self) -> bool:
-        return self.emissions is not None and self.text is not None
+    def check_keys(self, pipeline: Pipeline) -> None:
+        require_emissions(pipeline)
+        if not pipeline.sources("references"):
+            raise ConfigError("Tuning needs the transcripts of eval.emissions.", "Add eval.text=FILE.")
+        if self.scale == 0:
+            raise ConfigError("With lm.scale=0 the graph holds no LM to tune.", "Leave lm.scale out.")
 
     def run(
         self,
         references: References,
-        tokens: Tokens,
+        emissions: Emissions,
         lexicon: Lexicon,
         TLG: FstStream,
         slot_layout: SlotLayout | None = None,
     ) -> FollowUp:
-        if self.scale == 0:
-            raise ConfigError("With lm.scale=0 the graph holds no LM to tune.", "Leave lm.scale out.")
-        emissions, num_tokens = cast(Path, self.emissions), len(tokens.names)
-        length = references.length_of([utterance for utterance, _ in read_emissions(emissions, num_tokens)])
+        length = references.length_of([utterance for utterance, _ in emissions])
         built = Point(self.scale, self.word_bonus, self.unknown_cost)
         marks = slot_layout.marks if slot_layout else ()
         # One search serves a whole grid of weights, so it is a wide one.
         pruning = self.pruning_or(KALDI_BEAM, KALDI_MIN_ACTIVE)
-        trials = Trials(TLG.collect(), built, lexicon, marks, emissions, num_tokens, references, pruning)
+        trials = Trials(TLG.collect(), built, lexicon, marks, emissions, references, pruning)
 
         def count_errors(centre: Ints, places: Ints) -> Ints:
             errors = trials.errors(point_at(centre), [point_at(place) for place in places])

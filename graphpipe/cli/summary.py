@@ -14,28 +14,41 @@ SAMPLE_NOTICE = (
     "or data_dir=."
 )
 _STAGES_A_LINE = 5
+_FIRST_TOPICS = ("graph", "wer")
+
+Row = tuple[str, str]
 
 
-def summary_text(record: RunRecord) -> str:
+def summary_text(record: RunRecord, verbose: bool = False) -> str:
+    """The result first, and then what needs attention."""
+    notes = sorted(record.notes, key=lambda note: (*_FIRST_TOPICS, note.topic).index(note.topic))
+    # Notes hold no paths, so the one that says how to load the graph has a placeholder.
+    folder = shlex.quote(short_path(record.out)) if record.out else ""
+    results = [(note.topic, note.text) for note in notes if note.kind == "result"]
+    rows = [row for row in results if row[0] in _FIRST_TOPICS]
+    if record.out:
+        rows.append(("out", f"{short_path(record.out)} ({', '.join(file.path for file in record.outputs)})"))
+    rows += [(topic, text.replace("$OUT", folder)) for topic, text in results if topic == "load"]
+    rows += [row for row in results if row[0] not in (*_FIRST_TOPICS, "load")]
+    rows += [(note.topic, note.text) for note in notes if note.kind == "attention"]
+    return aligned(rows) + (f"\n\n{aligned(_details(record))}" if verbose else "")
+
+
+def _details(record: RunRecord) -> list[Row]:
     # The files of a folder have keys such as eval.emissions/a.npy, and share one line.
     read = {
         key.partition("/")[0]: Path(file.path).parent if "/" in key else Path(file.path)
         for key, file in record.inputs.items()
     }
     rows = [(key, short_path(path)) for key, path in read.items()]
-    rows += [(note.topic, note.text) for note in record.notes if note.topic != "load"]
+    rows += [(note.topic, note.text) for note in record.notes if note.kind == "detail"]
     times = [
         f"{stage.name} {'cached' if stage.cached else short_seconds(stage.seconds)}"
         for stage in record.stages
     ]
     for first in range(0, len(times), _STAGES_A_LINE):
         rows.append(("" if first else "stages", ", ".join(times[first : first + _STAGES_A_LINE])))
-    if record.out:
-        rows.append(("out", f"{short_path(record.out)} ({', '.join(file.path for file in record.outputs)})"))
-        # Notes hold no paths, so the one that says how to load the graph has a placeholder.
-        folder = shlex.quote(short_path(record.out))
-        rows += [("load", note.text.replace("$OUT", folder)) for note in record.notes if note.topic == "load"]
-    return aligned(rows)
+    return rows
 
 
 def changes_text(record: RunRecord) -> str:

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from graphpipe.formats.emissions import read_emissions
 from graphpipe.parallel import ordered_map
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Floats, Ints
+from graphpipe.types.emissions import Emissions
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
@@ -31,8 +30,7 @@ class Trials:
     built: Point  # the values that the graph has
     lexicon: Lexicon
     marks: Collection[str]
-    emissions: Path
-    num_tokens: int
+    emissions: Emissions
     references: References
     pruning: Pruning
 
@@ -53,6 +51,6 @@ class Trials:
             lattice = search_lattice(self.graph, scores, searched, self.pruning, LATTICE_BEAM)
             return name, np.array([errors_of(tuple(lattice.best_words(each).tolist())) for each in tried])
 
-        utterances = read_emissions(self.emissions, self.num_tokens)
+        utterances = self.emissions
         transcribed = (utterance for utterance in utterances if utterance[0] in self.references.transcripts)
         return dict(with_progress(ordered_map(try_points, transcribed), "tuning", "utterance"))

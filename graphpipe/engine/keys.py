@@ -46,7 +46,7 @@ class Keys:
     def _own_origin(self, step: Step) -> Origin:
         return {
             "code": {name: _package_digest(name) for name in _packages_of(type(step.stage))},
-            "parameters": json.loads(json.dumps(step.stage.model_dump(by_alias=True), default=_as_json)),
+            "parameters": json.loads(json.dumps(step.stage.cache_parameters(), default=_as_json)),
             "files": {file.key: file.digest for file in self.inputs[step]},
         }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from graphpipe.errors import ConfigError
 
-from .stage import Stage, types_of
+from .stage import Pipeline, Stage, turn_of, types_of
 
 # The engine gives these itself: the RunRecord of all other stages, and a Preview. A stage that takes one
 # runs last and is never cached.
@@ -46,8 +46,8 @@ class Plan:
 
 def plan_command(stages: Sequence[Stage], command: str) -> Plan:
     """The steps that a command takes, given every registered stage with its parameters."""
-    planner = _Planner(stages)
-    wanted = [stage for stage in planner.stages if command in stage.commands]
+    planner = _Planner(stages, command)
+    wanted = [stage for stage in planner.pipeline.stages if command in stage.commands]
     if not wanted:
         keys = _file_keys([stage for stage in stages if command in stage.commands])
         raise ConfigError(f"With this config, {command} has nothing to do.", _set_one_of(keys))
@@ -56,9 +56,10 @@ def plan_command(stages: Sequence[Stage], command: str) -> Plan:
 
 
 class _Planner:
-    def __init__(self, stages: Sequence[Stage]) -> None:
-        self.registered = stages
-        self.stages = [stage for stage in stages if stage.applies()]
+    def __init__(self, stages: Sequence[Stage], command: str) -> None:
+        self.registered = Pipeline(command, stages)
+        asked = Pipeline(command, [stage for stage in stages if stage.applies()])
+        self.pipeline = Pipeline(command, [stage for stage in asked.stages if stage.applies_in(asked)])
         self.steps: dict[str, Step] = {}
 
     def step_for(self, stage: Stage, waiting: tuple[str, ...] = ()) -> Step:
@@ -66,43 +67,36 @@ class _Planner:
             cycle = " needs ".join([*waiting[waiting.index(stage.name) :], stage.name])
             raise ConfigError(f"The stages form a cycle: {cycle}.", "Change what one of them needs.")
         if stage.name not in self.steps:
+            # Before its sources are sought, so that it can say better than we what is missing.
+            stage.check_keys(self.pipeline)
             sources = {}
             for artifact, required in stage.needs().items():
                 if giver := self._giver(artifact, stage):
                     sources[artifact] = self.step_for(giver, (*waiting, stage.name))
                 elif required and artifact not in ENGINE_ARTIFACTS:
-                    keys = _file_keys(_origins(self.registered, artifact))
+                    keys = _file_keys(self.registered.sources(artifact))
                     raise ConfigError(f"No {artifact} is given; {stage.name} needs it.", _set_one_of(keys))
             self.steps[stage.name] = Step(stage, sources)
         return self.steps[stage.name]
 
     def _giver(self, artifact: str, taker: Stage) -> Stage | None:
         """The last of the artifact's source and refiners; for a refiner, the last before its turn."""
-        givers = [stage for stage in self.stages if artifact in stage.gives]
-        origins = _origins(givers, artifact)
+        origins = self.pipeline.sources(artifact)
         if len(origins) > 1:
             names = " and ".join(stage.name for stage in origins)
             keys = ", ".join(key for stage in origins for key, _ in stage.input_files()) or "their keys"
             raise ConfigError(
                 f"The stages {names} each give {artifact}.", f"Keep one of {keys}, and set the rest to null."
             )
-        refiners = sorted((stage for stage in givers if artifact in stage.needs()), key=_turn)
+        refiners = self.pipeline.refiners(artifact)
         chain = origins + list(takewhile(lambda refiner: not _waits_for(refiner, taker), refiners))
         return chain[-1] if chain else None
-
-
-def _turn(refiner: Stage) -> tuple[int, str]:
-    return refiner.rank, refiner.name
 
 
 def _waits_for(refiner: Stage, other: Stage) -> bool:
     """Whether both refine one artifact, and the other's turn is not later."""
     both_refine = set(refiner.gives) & set(other.gives) & refiner.needs().keys() & other.needs().keys()
-    return bool(both_refine) and _turn(other) <= _turn(refiner)
-
-
-def _origins(stages: Sequence[Stage], artifact: str) -> list[Stage]:
-    return [stage for stage in stages if artifact in stage.gives and artifact not in stage.needs()]
+    return bool(both_refine) and turn_of(other) <= turn_of(refiner)
 
 
 def _file_keys(stages: Sequence[Stage]) -> list[str]:

@@ -131,6 +131,10 @@ class Runner:
     def _check_inputs(self, step: Step) -> None:
         for file in self.keys.inputs[step]:
             file.check_unchanged()
+        # What is not stored may read its files only as it is used.
+        for source in step.sources.values():
+            if not source.stored:
+                self._check_inputs(source)
 
     def _release_unwanted(self) -> None:
         """Forget what no later step can ask for, to keep the peak of memory low."""

@@ -3,7 +3,8 @@
 import inspect
 import os
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import UnionType
@@ -76,12 +77,23 @@ class Stage(Options):
         def run(self): ...
 
     def applies(self) -> bool:
-        """Whether the config asks for this stage. It may raise ConfigError for keys that do not fit."""
+        """Whether its own keys ask for this stage."""
         return True
+
+    def applies_in(self, pipeline: "Pipeline") -> bool:
+        """A further condition on a stage that `applies`, for one that depends on the others."""
+        return True
+
+    def check_keys(self, pipeline: "Pipeline") -> None:
+        """Raise ConfigError for keys that do not fit. It is called on planned stages, before any runs."""
+
+    def cache_parameters(self) -> dict[str, Any]:
+        """What the cache knows of the parameters, by config key. Leave out only what `run` does not read."""
+        return self.model_dump(by_alias=True)
 
     def input_files(self) -> Iterator[tuple[str, Path]]:
         """The config key and path of each file or folder that `run` reads: by default, every Path given."""
-        for key, value in self.model_dump(by_alias=True).items():
+        for key, value in self.cache_parameters().items():
             yield from _paths_in(key, value)
 
     @classmethod
@@ -90,6 +102,28 @@ class Stage(Options):
         """The artifacts that `run` takes, and whether each is required."""
         _, *arguments = inspect.signature(cls.run).parameters.values()
         return {argument.name: argument.default is argument.empty for argument in arguments}
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """The command, and the stages that apply. The command may not need them all."""
+
+    command: str
+    stages: Sequence[Stage]
+
+    def sources(self, artifact: str) -> list[Stage]:
+        """The stages that make the artifact. A plan can use it only if there is exactly one."""
+        return [stage for stage in self.stages if artifact in stage.gives and artifact not in stage.needs()]
+
+    def refiners(self, artifact: str) -> list[Stage]:
+        """The stages that change the artifact, in the order in which they run."""
+        refiners = [stage for stage in self.stages if artifact in stage.gives and artifact in stage.needs()]
+        return sorted(refiners, key=turn_of)
+
+
+def turn_of(refiner: Stage) -> tuple[int, str]:
+    """The name only settles a tie, so that a plan is the same whatever the order of installation."""
+    return refiner.rank, refiner.name
 
 
 def types_of(field: FieldInfo) -> list[Any]:

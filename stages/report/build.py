@@ -46,7 +46,7 @@ def _input_row(key: str, files: list[FileRecord]) -> list[object]:
 def _notes_list(notes: Iterable[Note]) -> Html:
     items = []
     for note in notes:
-        topic = tag("span", note.topic, class_="badge bad") if note.topic == "warning" else note.topic
+        topic = tag("span", note.topic, class_="badge bad") if note.kind == "attention" else note.topic
         items += [tag("dt", topic), tag("dd", note.text)]
     return tag("dl", *items)
 

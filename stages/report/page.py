@@ -1,10 +1,9 @@
 """Puts the report together."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from graphpipe.engine.record import RunRecord, StageRecord
+from graphpipe.engine.record import RunRecord
 from graphpipe.html.page import page, side_by_side, tiles
 from graphpipe.units import short_count, short_seconds, short_size
 
@@ -19,7 +18,6 @@ _NAMED_IN_SUBTITLE = ("target", "topology", "optimize")
 
 
 def report_page(record: RunRecord, evaluation: "Evaluation | None") -> str:
-    record = replace(record, stages=_once_each(record.stages))
     facts = [f"{key}={record.config[key]}" for key in _NAMED_IN_SUBTITLE if record.config.get(key)]
     return page(
         f"{record.command.capitalize()} report",
@@ -31,18 +29,6 @@ def report_page(record: RunRecord, evaluation: "Evaluation | None") -> str:
         errors_section(evaluation) if evaluation else None,
         settings_section(record),
     )
-
-
-def _once_each(stages: list[StageRecord]) -> list[StageRecord]:
-    """Tuning plans some stages twice. Their times add up, and the later notes describe the graph."""
-    merged: dict[str, StageRecord] = {}
-    for stage in stages:
-        if earlier := merged.get(stage.name):
-            stage = replace(
-                stage, cached=earlier.cached and stage.cached, seconds=earlier.seconds + stage.seconds
-            )
-        merged[stage.name] = stage
-    return list(merged.values())
 
 
 def _error_tiles(record: RunRecord, evaluation: "Evaluation | None") -> Iterator[tuple[str, str, str]]:

@@ -92,3 +92,39 @@ def test_a_broken_plugin_is_named(only_stages):
     only_stages(type("Gone", (Read,), {"__module__": "no_such_package"}))
     with pytest.raises(GraphpipeError, match="no_such_package:Gone cannot be loaded"):
         registry.registered_stages()
+
+
+class Picky(Repeat):
+    name = "picky"
+
+    def applies(self):
+        return True
+
+    def check_keys(self, pipeline):
+        raise ConfigError(f"{pipeline.command}: {[stage.name for stage in pipeline.refiners('letters')]}")
+
+
+class PickyBystander(Picky):
+    name = "bystander"
+    gives = ("other",)
+
+
+class CloseIfRepeated(Close):
+    def applies_in(self, pipeline):
+        return any(stage.name == "repeat" for stage in pipeline.refiners("letters"))
+
+
+def test_keys_are_checked_before_anything_is_read(only_stages, run):
+    only_stages(Read, Close, Picky, Write)
+    with pytest.raises(ConfigError, match=r"build: \['picky', 'close'\]"):
+        run({"text.file": "missing.txt"})
+
+
+def test_only_planned_stages_check_their_keys():
+    assert names([Write(), PickyBystander(), READ]) == ["read", "write"]
+
+
+def test_a_stage_can_apply_by_which_others_do():
+    twice = Repeat.model_validate({"text.times": 2})
+    assert "close" in names([Write(), CloseIfRepeated(), twice, READ])
+    assert "close" not in names([Write(), CloseIfRepeated(), Repeat(), READ])
