@@ -1,7 +1,7 @@
 """The stages that read the hotword list, boost its phrases in G, and list those that were dropped."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
 DROPPED_FILE = "dropped_hotwords.txt"
-MAX_BOOST = 100
+# Past this, phrases are heard that nobody said. docs/hotwords.md has the measurement.
+MAX_SAFE_BOOST = 15
 MAX_PHRASE_WORDS = 100
 
 HotwordFile = Annotated[
@@ -41,19 +42,24 @@ class ReadHotwords(_HotwordStage):
     rank = 300
 
     boost: float = setting(
-        "hotwords.boost", 3.0, "Taken off the cost of a phrase that has no weight.", ge=0, le=MAX_BOOST
+        "hotwords.boost", 3.0, "Taken off the cost of a phrase that has no weight.", ge=0, le=100
     )
     weights: bool | None = setting(
         "hotwords.weights",
         None,
         "true: each line ends in a weight. false: none does. By default a weight follows a tab or a colon.",
     )
+    weights_are: Literal["boosts", "counts"] = setting(
+        "hotwords.weights_are",
+        "boosts",
+        f"boosts: up to {MAX_SAFE_BOOST} each. counts: the highest gains hotwords.boost, and the rest less.",
+    )
 
     def run(self, lexicon: Lexicon, speller: Speller) -> tuple[Lexicon, Hotwords, str]:
         assert self.file
         phrases = read_phrases(self.file, self.weights, "hotwords.weights")
         _check_lengths(self.file, phrases)
-        boosts = _boosts(self.file, phrases, self.boost)
+        boosts = _boosts(self.file, phrases, self.boost, self.weights_are == "counts")
         extended, hotwords, dropped = spell_phrases(phrases, boosts, lexicon, speller)
         kept, new_words = len(phrases) - len(dropped), len(extended.words) - len(lexicon.words)
         if dropped and not kept:
@@ -107,16 +113,22 @@ def _check_lengths(path: Path, phrases: PhraseList) -> None:
         raise InputError(path, int(phrases.lines[phrase]), cause, "Put each phrase on a line of its own.")
 
 
-def _boosts(path: Path, phrases: PhraseList, default: float) -> Floats:
+def _boosts(path: Path, phrases: PhraseList, default: float, are_counts: bool) -> Floats:
     weights = phrases.weights
     for phrase in np.flatnonzero(weights < 0):
         remedy = "Hotwords can only be favoured: give a weight of 0 or more."
         raise InputError(path, int(phrases.lines[phrase]), "the weight is negative.", remedy)
-    # Taken as a boost, a count of thousands would put its phrase in place of anything that is said.
-    if (weights > MAX_BOOST).any():
-        weights = default * np.log1p(weights) / np.log1p(np.nanmax(weights))
-        note(
-            "hotwords",
-            f"weights go above {MAX_BOOST}, so they are taken as counts: the highest gains {default:g}",
+    if default > MAX_SAFE_BOOST:
+        note("warning", f"with hotwords.boost above {MAX_SAFE_BOOST}, phrases are heard that nobody said")
+    if are_counts:
+        logarithms = np.log1p(weights)
+        weights = default * logarithms / (np.nanmax(logarithms, initial=0) or 1)
+    elif len(too_large := np.flatnonzero(weights > MAX_SAFE_BOOST)):
+        raise InputError(
+            path,
+            int(phrases.lines[too_large[0]]),
+            f"with a boost of {weights[too_large[0]]:g}, this phrase would be heard where nobody said it.",
+            f"Keep boosts at {MAX_SAFE_BOOST} or less. If the numbers are counts, or weights on another "
+            "scale, set hotwords.weights_are=counts.",
         )
     return np.where(np.isnan(weights), default, weights).astype(np.float32)

@@ -87,6 +87,7 @@ class MixedLm(Options):
 
     arpa: FilePath | None = None
     text: FilePath | None = None
+    ids: bool | None = None  # whether the lines of the text begin with utterance ids
     weight: float | None = Field(None, gt=0, lt=1)
 
     @model_validator(mode="before")

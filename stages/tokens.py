@@ -11,7 +11,7 @@ from graphpipe.formats.tokens import files_beside, read_token_file
 from graphpipe.lang.blank import place_blank
 from graphpipe.lang.boundary import find_boundary
 from graphpipe.notes import note
-from graphpipe.types.tokens import Tokens
+from graphpipe.types.tokens import Tokens, is_disambiguation
 
 from .keys import TokenizerFile, TokensFile
 
@@ -32,7 +32,7 @@ class ReadTokens(Stage):
     def input_files(self) -> Iterator[tuple[str, Path]]:
         yield from super().input_files()
         if self.tokens:
-            yield from ((path.name, path) for path in files_beside(self.tokens))
+            yield from files_beside(self.tokens).items()
 
     def run(self) -> Tokens:
         path = self.tokens or self.tokenizer
@@ -41,7 +41,9 @@ class ReadTokens(Stage):
         with kinds.expecting(path, kinds.TOKENS, kinds.PIECE_MODEL, kinds.JSON, kinds.WORD_LIST):
             file = read_token_file(path)
         tokens = place_blank(path, file, self.blank)
-        tokens = replace(tokens, boundary=find_boundary(tokens.labels, self.boundary))
+        tokens = replace(tokens, boundary=find_boundary(tokens.labels, self.boundary, file.separator))
         text = f"{tokens.describe()}; {tokens.describe_boundary()}"
+        if marks := sum(map(is_disambiguation, set(file.names) - set(tokens.names))):
+            text += f"; disambiguation symbols left out: {marks:,}"
         note("tokens", text, count=len(tokens.names), blank=tokens.blank, boundary=tokens.boundary)
         return tokens

@@ -12,11 +12,11 @@ from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import NO_BOUNDARY, Tokens
 
+from .alignment import GAP, align, count_errors
 from .decoding import DecodedUtterance
 from .greedy import TokenText
 from .references import References
 
-GAP = ""
 _RESAMPLES = 2000
 
 
@@ -44,17 +44,9 @@ class Evaluation:
     utterances: list[ScoredUtterance]
 
 
-def count_errors(reference: list[str], hypothesis: list[str]) -> int:
-    from kaldialign import edit_distance
-
-    return edit_distance(reference, hypothesis)["total"]
-
-
 def _align(utterance: DecodedUtterance, words: list[str], references: References) -> ScoredUtterance:
-    from kaldialign import align
-
     reference = references.units_of(utterance.id)
-    pairs = align(reference, references.units(words), GAP)
+    pairs = align(reference, references.units(words))
     errors = sum(said != heard for said, heard in pairs)
     return ScoredUtterance(utterance.id, pairs, errors, len(reference), utterance.reached_final)
 

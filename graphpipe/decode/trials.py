@@ -13,10 +13,10 @@ from graphpipe.types.emissions import Emissions
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
+from .alignment import count_errors
 from .lattice_search import search_lattice
 from .references import References
 from .reweigh import Point, weights_at, word_kinds
-from .scoring import count_errors
 from .search import Pruning
 from .words import spoken_words
 

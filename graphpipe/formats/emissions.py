@@ -53,6 +53,7 @@ def read_emissions(path: Path, num_tokens: int) -> Iterator[tuple[str, Floats]]:
             raise InputError(
                 path, None, f"{utterance} has NaN or infinite scores.", "Run the model in float32 to dump it."
             )
+        _refuse_other_scores(path, utterance, scores)
         yield utterance, _log_probabilities(scores)
 
 
@@ -103,9 +104,26 @@ def _reading_numpy(path: Path) -> Iterator[None]:
         raise InputError(path, None, f"cannot be read as NumPy arrays: {error}.", _HOW_TO_SAVE) from error
 
 
+def _refuse_other_scores(path: Path, utterance: str, scores: Floats) -> None:
+    """Any numbers pass for logits, but these two kinds would decode to nonsense."""
+    if scores.min() < 0 or not scores.any() or _sum_to_one(scores):
+        return
+    if _sum_to_one(np.exp(-scores)):
+        cause = f"{utterance} holds costs: log-probabilities without their minus sign."
+    elif scores.max() <= 1:
+        cause = f"{utterance} has scores from 0 to 1, like probabilities, but a frame's do not sum to 1."
+    else:
+        return
+    raise InputError(path, None, cause, "Save the model's logits or log-probabilities, without padding.")
+
+
+def _sum_to_one(scores: Floats) -> bool:
+    return np.allclose(scores.sum(axis=1), 1, atol=0.02)
+
+
 def _log_probabilities(scores: Floats) -> Floats:
     """From logits, log-probabilities or probabilities."""
-    if scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=0.02):
+    if scores.min() >= 0 and _sum_to_one(scores):
         with np.errstate(divide="ignore"):
             scores = np.log(scores)
     scores -= scores.max(axis=1, keepdims=True)

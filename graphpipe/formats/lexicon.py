@@ -11,7 +11,7 @@ import numpy as np
 from graphpipe.errors import InputError
 from graphpipe.kernels.jit import kernel
 from graphpipe.kernels.word_table import WordTable, is_line_end, read_word, skip_blanks
-from graphpipe.types.arrays import Bytes, Ints
+from graphpipe.types.arrays import Bytes, Flags, Ints
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 from graphpipe.types.tokens import Tokens, is_disambiguation
@@ -54,7 +54,21 @@ def read_lexicon(path: Path, tokens: Tokens) -> Lexicon:
         spellings = spellings.take(np.argsort(spellings.word))
     if not len(spellings.word):
         raise InputError(path, None, "there are no spellings in it.", _LAYOUT)
-    return Lexicon(words, spellings._replace(word=ids[lines.word[spellings.word]]))
+    lexicon = Lexicon(words, spellings._replace(word=ids[lines.word[spellings.word]]))
+    _refuse_one_as_probability(path, lexicon, is_plain[spellings.word], spellings.word + 1, tokens)
+    return lexicon
+
+
+def _refuse_one_as_probability(
+    path: Path, lexicon: Lexicon, is_plain: Flags, line_numbers: Ints, tokens: Tokens
+) -> None:
+    """Where 1 is a token, a column of probabilities would put it in front of the spellings."""
+    spellings, rows = lexicon.spellings, np.flatnonzero(is_plain)
+    has_one = spellings.labels[spellings.offsets[rows]] == tokens.labels.get("1")
+    if has_one.all() and any(lexicon.words.names[word][0] != "1" for word in spellings.word[rows]):
+        cause = "each word is followed by a number, so this 1 may be a probability or the token 1."
+        remedy = "Write the probability as 1.0. If it is the token, put 1.0 in front of it."
+        raise InputError(path, int(line_numbers[rows[0]]), cause, remedy)
 
 
 def begins_with_spellings(path: Path, tokens: Tokens) -> bool:

@@ -17,7 +17,6 @@ _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _IS_NUMBER = re.compile(_NUMBER)
 _NUMBER_AFTER_SPACE = re.compile(f" {_NUMBER}$")
 _NUMBER_AFTER_COMMA = re.compile(f"[,;] ?{_NUMBER}$")
-_WEIGHT_AFTER_TAB = re.compile(r"\t[-+:]?\.?[0-9][^\t\n]*\n")
 _SCORE = re.compile(r" :[^ \n]")
 # Each pattern begins with a plain character, which keeps the search of a long list quick.
 _NOT_WORDS = {
@@ -27,6 +26,11 @@ _NOT_WORDS = {
     re.compile(r"@(?<= @)[^ \n]+"): "is a keyword spotter's display text",
     re.compile(rf":(?<![^ \n]:){_NUMBER}(?=[ \n])"): "is a score that does not follow a phrase",
 }
+# The marks of SentencePiece, subword-nmt and WordPiece, and the bar after a word that is spelled out.
+_PIECE_MARKS = [
+    re.compile(mark)
+    for mark in ("▁", r"@(?<=[^ \n@]@)@ ", r"#(?<= #)#[^ \n#]", r"\|(?<=(?<![^ \n])[^ \n] \|)(?=[ \n])")
+]
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,6 @@ def read_phrases(path: Path, weighted: bool | None, option: str) -> PhraseList:
     tab (`new york<TAB>3`) or a colon (`new york :3`), so that `route 66` stays a phrase.
     """
     text = _tidy(read_text(path))
-    if weighted is None and "\t" in text and not _WEIGHT_AFTER_TAB.search(text):
-        _refuse_other_columns(path, text, option)
-        text = _tidy(text.replace("\t", " "))
     lines = text.split("\n")
     numbers = np.flatnonzero(np.fromiter(map(bool, lines), bool, len(lines))) + 1
     lines = list(filter(None, lines))
@@ -67,6 +68,7 @@ def read_phrases(path: Path, weighted: bool | None, option: str) -> PhraseList:
         _refuse_unmarked_weights(path, lines, int(numbers[0]), option)
     text = _tidy("\n".join(lines).replace("\t", " "))
     _refuse_other_fields(path, text, numbers)
+    _refuse_pieces(path, text, numbers)
     return PhraseList(*_number_words(text if lines else ""), weights, numbers)
 
 
@@ -81,26 +83,13 @@ def _tidy(text: str) -> str:
     return text[1:]
 
 
-def _refuse_other_columns(path: Path, text: str, option: str) -> None:
-    """Tabs may stand between words. A tab on every line is a table, if there are spaces or counts too."""
-    rows = [line.partition("\t") for line in text.split("\n") if line]
-    is_table = len(rows) > 1 and all(tab for _, tab, _ in rows)
-    if is_table and (" " in text or all(_IS_NUMBER.fullmatch(first) for first, _, _ in rows)):
-        raise InputError(
-            path,
-            len(text) - len(text.lstrip("\n")) + 1,
-            "every line has a tab, like a table, but the last column holds no weights.",
-            f"Keep only the phrases, and after them any weights, or set {option}=false if all are words.",
-        )
-
-
 def _refuse_unmarked_weights(path: Path, lines: list[str], first_line: int, option: str) -> None:
-    has_header = len(lines) > 2 and re.search("[,;]", lines[0])
-    if all(map(_NUMBER_AFTER_COMMA.search, lines[1:] if has_header else lines)):
+    rows = lines[1:] if len(lines) > 2 else lines  # the first may be a title
+    if all(map(_NUMBER_AFTER_COMMA.search, rows)):
         cause = "the lines end in a comma or a semicolon and a number, like a CSV file."
         remedy = "Put a tab between each phrase and its weight"
-    elif all(map(_NUMBER_AFTER_SPACE.search, lines)):
-        cause = "every line ends in a number, which may be a weight or the phrase's last word."
+    elif all(map(_NUMBER_AFTER_SPACE.search, rows)):
+        cause = "the lines end in a number, which may be a weight or the phrase's last word."
         remedy = f"Set {option}=true if these are weights"
     else:
         return
@@ -127,7 +116,7 @@ def _split_off_weights(
                 f"the weight {field[:40]!r} is not a number."
                 if phrase
                 else "a phrase or its weight is missing.",
-                f"Write a phrase, a tab and a number such as 2.5, or set {option}=false for no weights.",
+                f"Write a phrase, a tab and a number such as 2.5, or set {option}=false if all are words.",
             )
         phrases.append(phrase)
         weights.append(weight)
@@ -144,6 +133,14 @@ def _refuse_other_fields(path: Path, text: str, numbers: Ints) -> None:
             f"{match.group()[:40]!r} {what}, not a word.",
             "Remove it: a line holds a phrase and at most a weight.",
         )
+
+
+def _refuse_pieces(path: Path, text: str, numbers: Ints) -> None:
+    for mark in _PIECE_MARKS:
+        if match := mark.search(text):
+            line = int(numbers[text.count("\n", 0, match.start())])
+            remedy = "Write whole words: they are cut into the model's tokens for you."
+            raise InputError(path, line, "this phrase is already cut into pieces or letters.", remedy)
 
 
 def _number_words(text: str) -> tuple[Symbols, Ints, Ints]:

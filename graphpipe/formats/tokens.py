@@ -42,6 +42,7 @@ class TokenFile:
     first_id: int = 0  # 1 where the ids leave 0 out
     scores: tuple[float, ...] = ()  # of SCORED_PIECES
     model: bytes = b""  # of PIECE_MODEL and TOKENIZER_JSON
+    separator: str | None = None  # the token between words, where the format says which it is
 
 
 def read_token_file(path: Path) -> TokenFile:
@@ -191,23 +192,37 @@ def _read_json(path: Path) -> TokenFile:
             content = only
     # pyctcdecode's blank is the empty string.
     entries = [(None, name or BLANK_NAME, index) for _, name, index in _json_entries(path, content)]
-    return TokenFile(Dialect.TABLE, *_by_id(path, dict.fromkeys(entries + _added_beside(path))))
+    names, first_id = _by_id(path, dict.fromkeys(entries + _added_beside(path)))
+    separator = _separator_beside(path) if isinstance(content, dict) else None
+    return TokenFile(Dialect.TABLE, names, first_id, separator=separator)
 
 
-def files_beside(path: Path) -> list[Path]:
-    """The other files of a Hugging Face model that say which columns follow those of its vocab.json."""
-    added, config = path.parent / "added_tokens.json", path.parent / "config.json"
-    return [added, config] if path.name == "vocab.json" and added.is_file() and config.is_file() else []
+def files_beside(path: Path) -> dict[str, Path]:
+    """The other files of a Hugging Face model that say how its vocab.json is to be read."""
+    names = ("added_tokens.json", "config.json", "tokenizer_config.json") if path.name == "vocab.json" else ()
+    return {name: path.with_name(name) for name in names if path.with_name(name).is_file()}
+
+
+def _json_beside(path: Path, name: str) -> Any:
+    file = files_beside(path).get(name)
+    return file and _load_json(file)[1]
+
+
+def _separator_beside(path: Path) -> str:
+    """Hugging Face's CTC tokenizers turn each space into this token, even if the space is a token too."""
+    match _json_beside(path, "tokenizer_config.json"):
+        case {"word_delimiter_token": str(name) | {"content": str(name)}}:
+            return name
+    return "|"
 
 
 def _added_beside(path: Path) -> list[Entry]:
     """Some models have columns for their added tokens and some have none: only their width tells."""
-    if not (files := files_beside(path)):
-        return []
-    added, config = files
-    match _load_json(config)[1]:
+    added = _json_beside(path, "added_tokens.json")
+    match added and _json_beside(path, "config.json"):
         case {"vocab_size": int(width)}:
-            return [entry for entry in _json_entries(added, _load_json(added)[1]) if entry[2] < width]
+            entries = _json_entries(path.with_name("added_tokens.json"), added)
+            return [entry for entry in entries if entry[2] < width]
     return []
 
 

@@ -11,9 +11,9 @@ from graphpipe.types.tokens import (
     PIECE_MARKS,
     WORD_START,
     WORDPIECE_CONTINUATION,
+    shown,
 )
 
-# Where a model has a space as well as `|`, the bar is just a character.
 _SEPARATORS = (" ", "<space>", "<SPACE>", "|")
 # Alone, Ġ is a Maltese letter, and @@ and ## are punctuation.
 _MARKED = {
@@ -24,10 +24,10 @@ _MARKED = {
 }
 
 
-def find_boundary(names: Collection[str], wanted: str | None) -> str:
-    """`names` are the tokens without the blank, and `wanted` is the value of lang.boundary."""
+def find_boundary(names: Collection[str], wanted: str | None, declared: str | None) -> str:
+    """`names` are the tokens without the blank, `wanted` is lang.boundary, and `declared` the file's own."""
     if wanted is None:
-        return _usual_boundary(names)
+        return _usual_boundary(names, declared)
     boundary = {"none": NO_BOUNDARY, "space": " "}.get(wanted, wanted)
     if boundary not in (*PIECE_MARKS, NO_BOUNDARY) and boundary not in names:
         raise ConfigError(
@@ -37,7 +37,18 @@ def find_boundary(names: Collection[str], wanted: str | None) -> str:
     return boundary
 
 
-def _usual_boundary(names: Collection[str]) -> str:
+def _usual_boundary(names: Collection[str], declared: str | None) -> str:
     counts = {mark: sum(1 for name in names if piece.fullmatch(name)) for mark, piece in _MARKED.items()}
     mark = max(counts, key=counts.__getitem__)
-    return mark if counts[mark] else next((name for name in _SEPARATORS if name in names), NO_BOUNDARY)
+    # Among letters, one mark is a leftover of the training text.
+    if declared and declared in names and counts[mark] <= 1:
+        return declared
+    if counts[mark]:
+        return mark
+    separators = [name for name in _SEPARATORS if name in names]
+    if len(separators) > 1:
+        raise ConfigError(
+            f"Both {shown(separators[0])} and {separators[1]} are tokens, and either may separate words.",
+            f"Say which: lang.boundary=space for the space, or \"lang.boundary='{separators[1]}'\".",
+        )
+    return separators[0] if separators else NO_BOUNDARY

@@ -96,13 +96,15 @@ def spell_lm(
     dropped = likeliest(np.flatnonzero(~is_kept)).tolist()
     lost = [word for word in dropped if not is_special(names[word])]
     kept, lost_weight = int(is_kept.sum()), float(weights[lost].sum())
+    # In a graph's symbol table these are no words, but in an ARPA file they have n-grams.
+    reserved = [n for n in (EPSILON_NAME, BACKOFF_NAME) if isinstance(lm, NgramModel) and n in lm.words]
     coverage = Coverage(
         kept=kept,
         given=int(is_given.sum()) if speller.given else None,
         lexicon_words=speller.given.words.names[1:4] if speller.given else (),
         recased=tuple(names[word] for word in likeliest(np.flatnonzero(is_recased))[:3]),
         num_recased=int(is_recased.sum()),
-        dropped=tuple(names[word] for word in dropped),
+        dropped=(*(names[word] for word in dropped), *reserved),
         lost_words=len(lost) / max(kept + len(lost), 1),
         lost_probability=lost_weight and lost_weight / (lost_weight + float(weights[is_kept].sum())),
     )

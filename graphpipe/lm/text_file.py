@@ -13,7 +13,7 @@ from graphpipe.formats.text import open_text, read_rows
 from graphpipe.notes import examples, note
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Flags, Ints
-from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, Symbols
+from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 from graphpipe.units import counted
 
 from .corpus import END, START, Corpus, Unit
@@ -35,15 +35,21 @@ _STRAYS = {
 _UNSEGMENTED = re.compile(r"[\u0e00-\u0e7f]{16}|[\u3040-\u30ff\u3400-\u9fff]{5}")
 
 
-def read_corpus(path: Path, unit: Unit | None = None) -> Corpus:
-    """One sentence a line, perhaps after an utterance id. Without a `unit`, it must be cut into words."""
-    has_ids = _has_utterance_ids(path)
-    corpus = Corpus.of_text(with_progress(_blocks(path, has_ids), "reading the text"), unit)
+def read_corpus(
+    path: Path, unit: Unit | None = None, has_ids: bool | None = None, ids_key: str = "lm.text_ids"
+) -> Corpus:
+    """One sentence a line. Without a `unit`, it must be cut into words.
+
+    `has_ids` says whether each line begins with an utterance id, and users set it by `ids_key`.
+    """
+    if has_ids is not False and (ids := _apparent_ids(path)):
+        _refuse_joined_fields(path, ids)
+        if has_ids is None:
+            raise _ids_or_words(path, ids, ids_key)
+    corpus = Corpus.of_text(with_progress(_blocks(path, bool(has_ids)), "reading the text"), unit)
     if not len(corpus.ids):
         raise InputError(path, None, "it holds no words.", "Give a text file with one sentence a line.")
     _refuse_reserved_words(path, corpus)
-    if has_ids:
-        note("lm", "the first field of each line of the text is taken for an utterance id")
     counts = np.bincount(corpus.ids, minlength=len(corpus.words))
     if unit is None and counts[_matching(_UNSEGMENTED, corpus)].sum() > corpus.num_words / 2:
         raise InputError(
@@ -56,10 +62,10 @@ def read_corpus(path: Path, unit: Unit | None = None) -> Corpus:
     return corpus
 
 
-def begins_with_ids(path: Path, known: Symbols, unit: Unit | None) -> bool:
-    """For a test text, which may be short: whether most lines begin with something that is not a word.
+def begins_with_ids(path: Path, known: Symbols, unit: Unit | None, ids_key: str) -> bool:
+    """Whether a test text has the form of transcripts: most lines begin with a name of their own.
 
-    An id stands once, has words after it, and has a digit or is not among the `known` words.
+    Such a name has words after it, and is neither a number nor one of the `known` words.
     """
     rows = [fields for _, fields in read_rows(path)]
     uses = Counter(fields[0] for fields in rows)
@@ -73,20 +79,31 @@ def begins_with_ids(path: Path, known: Symbols, unit: Unit | None) -> bool:
     if 2 * len(ids) <= len(rows) or all(len(fields) == 1 for fields in rows):
         return False
     _refuse_joined_fields(path, ids)
+    if doubtful := [first for first in ids if first in words or first.isdigit()]:
+        raise _ids_or_words(path, doubtful, ids_key)
     return True
+
+
+def _ids_or_words(path: Path, firsts: list[str], key: str) -> InputError:
+    cause = f"its lines begin with what may be utterance ids or words: {examples(firsts)}"
+    return InputError(path, None, cause, f"Set {key}=true to leave them out, or {key}=false to keep them.")
 
 
 def _blocks(path: Path, has_ids: bool) -> Iterator[str]:
     """Unlike other text files, a corpus may have lines of any length."""
+    marks = 0
     with open_text(path) as text:
         while block := text.read(BLOCK_CHARACTERS) + text.readline():
             if "\0" in block:
                 raise InputError(path, None, "this is not UTF-8 text.", "Save the file as UTF-8.")
+            marks += block.count(SENTENCE_START) + block.count(SENTENCE_END) if "<" in block else 0
             yield re.sub(r"(?m)^[ \t]*[^ \t\n]+", "", block) if has_ids else block
+    if marks:
+        note("lm", f"{SENTENCE_START} and {SENTENCE_END} in the text, read as edges of sentences: {marks:,}")
 
 
-def _has_utterance_ids(path: Path) -> bool:
-    """Whether the lines begin as in Kaldi's `text`: with a word that has a digit and stands nowhere else."""
+def _apparent_ids(path: Path) -> list[str]:
+    """The first words, if the lines begin as in Kaldi's `text`: with one that has a digit and is unique."""
     with open_text(path) as text:
         head = Corpus.of_text(["".join(text.readlines(BLOCK_CHARACTERS))])
     firsts = np.flatnonzero(head.ids == START) + 1
@@ -95,9 +112,8 @@ def _has_utterance_ids(path: Path) -> bool:
     ids = ids[with_digit[ids] & (np.bincount(head.ids)[ids] == 1)]
     mostly_numbers = 2 * np.count_nonzero(with_digit[others]) >= np.count_nonzero(others > END)
     if mostly_numbers or len(ids) < max(MIN_LINES_WITH_IDS, MIN_SHARE_WITH_IDS * len(firsts)):
-        return False
-    _refuse_joined_fields(path, [head.words.names[word] for word in ids.tolist()])
-    return True
+        return []
+    return [head.words.names[word] for word in ids.tolist()]
 
 
 def _refuse_joined_fields(path: Path, ids: list[str]) -> None:

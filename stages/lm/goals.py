@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from graphpipe.engine.results import NewFile, OutputFiles
-from graphpipe.engine.stage import BUILD_COMMANDS, Stage
+from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
 from graphpipe.errors import InputError
 from graphpipe.formats.arpa.write import write_arpa
 from graphpipe.formats.text import read_text
@@ -76,6 +76,9 @@ class MeasurePerplexity(Stage):
     transcripts: TranscriptsFile
     # With emissions, the lines must have ids.
     emissions: EmissionsFile
+    has_ids: bool | None = setting(
+        "eval.text_ids", None, "Without eval.emissions: whether each line of eval.text begins with an id."
+    )
     unit: LmUnit
     fst: LmFst
 
@@ -86,7 +89,10 @@ class MeasurePerplexity(Stage):
         """Unknown words are left out of the mean, and each sentence's end counts."""
         assert self.transcripts
         model = ngrams_for("The perplexity", lm)
-        if self.emissions or begins_with_ids(self.transcripts, model.words, self.unit):
+        has_ids = True if self.emissions else self.has_ids
+        if has_ids is None:
+            has_ids = begins_with_ids(self.transcripts, model.words, self.unit, "eval.text_ids")
+        if has_ids:
             lines, source = "\n".join(map(" ".join, read_transcripts(self.transcripts).values())), "eval.text"
         else:
             lines, source = read_text(self.transcripts), "eval.text, read as sentences without ids"

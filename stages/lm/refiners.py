@@ -58,6 +58,9 @@ class MixLms(Stage, TextOptions):
     development: FilePath | None = setting(
         "lm.mix_dev", None, "Held-out text on which to fit the weights that lm.mix leaves open."
     )
+    development_ids: bool | None = setting(
+        "lm.mix_dev_ids", None, "Whether each line of lm.mix_dev begins with an utterance id."
+    )
     # Read only to check that the cut-offs have a text to apply to.
     text: LmText
 
@@ -78,7 +81,7 @@ class MixLms(Stage, TextOptions):
         models = [main, *(self._model_of(entry, main.words, slot_phrases) for entry in self.entries)]
         given = [None, *(entry.weight for entry in self.entries)]
         if self.development:
-            text = read_corpus(self.development, self.unit)
+            text = read_corpus(self.development, self.unit, self.development_ids, "lm.mix_dev_ids")
             weights = fit_weights(models, given, tag_corpus(text, slot_phrases) if slot_phrases else text)
         else:
             weights = share_out(given)
@@ -90,7 +93,8 @@ class MixLms(Stage, TextOptions):
 
     def _model_of(self, entry: MixedLm, known: Symbols, slots: SlotPhrases | None) -> NgramModel:
         if entry.text:
-            return self.model_of_text(entry.text, slots, known)
+            corpus = read_corpus(entry.text, self.unit, entry.ids, "its lm.mix entry's ids")
+            return self.model_of_text(entry.text, corpus, slots, known)
         assert entry.arpa
         model = read_arpa(entry.arpa)
         names = in_case_of(known, model.words.names)

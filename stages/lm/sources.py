@@ -51,10 +51,9 @@ class TextOptions(Options):
     unit: LmUnit
 
     def model_of_text(
-        self, path: Path, slots: SlotPhrases | None, known: Symbols | None = None
+        self, path: Path, corpus: Corpus, slots: SlotPhrases | None, known: Symbols | None = None
     ) -> NgramModel:
         """`known` holds the words of an LM that this one will join."""
-        corpus = read_corpus(path, self.unit)
         if known and (names := in_case_of(known, corpus.words.names)) is not corpus.words.names:
             note("lm", "the text is read in the letter case of the main LM")
             corpus = Corpus.renumbered(names, corpus.ids)
@@ -75,13 +74,16 @@ class EstimateLm(Stage, TextOptions):
     gives = ("lm",)
 
     text: LmText
+    has_ids: bool | None = setting(
+        "lm.text_ids", None, "Whether each line of lm.text begins with an utterance id, which is left out."
+    )
 
     def applies(self) -> bool:
         return self.text is not None
 
     def run(self, slot_phrases: SlotPhrases | None = None) -> NgramModel:
         assert self.text
-        return self.model_of_text(self.text, slot_phrases)
+        return self.model_of_text(self.text, read_corpus(self.text, self.unit, self.has_ids), slot_phrases)
 
 
 class ReadSlotPhrases(Stage):

@@ -13,6 +13,8 @@ from ..line_blocks import line_at, read_line_blocks
 HEADER = 0
 _PREAMBLE = -1
 _MARKER = re.compile(rb"\\(?:(data\\)|(\d{1,9})-grams:|end\\)[ \t]*(?=[\r\n])", re.IGNORECASE)
+# IRSTLM's own forms. They have ARPA's layout, but scores that are not yet interpolated, or are quantized.
+_IRSTLM = re.compile(rb"\s*([iq]ARPA)\s")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,9 @@ def read_sections(path: Path) -> Iterator[Block]:
     """The header and each order in turn, in at least one block each."""
     order = _PREAMBLE
     for offset, text in read_line_blocks(path):
+        if not offset and (form := _IRSTLM.match(text)):
+            cause = f"this is IRSTLM's {form[1].decode()}, whose scores are not those of an ARPA file."
+            raise InputError(path, 1, cause, "Convert it: compile-lm --text=yes IN OUT")
         begin = 0
         for line_start, marker in _marker_lines(text):
             if order == _PREAMBLE and not marker[1]:

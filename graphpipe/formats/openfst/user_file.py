@@ -11,10 +11,11 @@ from graphpipe.formats.k2 import is_torch_file, read_k2_fsa
 from graphpipe.formats.symbol_table import read_symbol_table, unused_name
 from graphpipe.formats.text import read_head, read_rows
 from graphpipe.fst.connect import connect
-from graphpipe.notes import examples
+from graphpipe.notes import examples, note
 from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, Fst, WordGraph
 from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
+from graphpipe.units import counted
 
 from .binary import LabelledFst, read_binary_fst
 from .layout import MAGIC
@@ -80,9 +81,16 @@ def read_word_graph(
     if not words and inputs and outputs:
         symbols = outputs.extended(inputs.names[1:])
     is_word = word_flags(symbols)
+    reserved = np.zeros(fst.num_arcs, np.int32)
     for side, own_names in (("ilabel", inputs), ("olabel", outputs)):
         labels = labels_in(symbols, path, fst.arcs[side], own_names, words_key)
         fst.arcs[side] = labels * is_word[labels]
+        reserved = np.maximum(reserved, labels * ~is_word[labels])
+    if count := int(np.count_nonzero(reserved)):
+        shown = examples([symbols.names[label] for label in np.flatnonzero(np.bincount(reserved)) if label])
+        note(
+            "words", f"reserved symbols read as epsilon, on {counted(count, 'arc')}: {shown}", reserved=count
+        )
     return WordGraph(fst, word_table(symbols))
 
 

@@ -149,3 +149,11 @@ def test_nothing_is_unpickled(tmp_path):
         with pytest.raises(InputError):
             list(read_matrices(path))
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("scores", "cause"), [(-np.log(PROBABILITIES["a"]), "costs"), (PROBABILITIES["a"] * 0.9, "sum to 1")]
+)
+def test_scores_that_only_pass_for_logits_are_refused(tmp_path, scores, cause):
+    with pytest.raises(InputError, match=cause):
+        list(read_emissions(saved(tmp_path, {"a": scores}), COLUMNS))

@@ -100,10 +100,14 @@ def test_unsegmented_chinese_is_favoured_as_one_word_and_as_the_words_of_the_lm(
     assert boosted("北京达摩").keys() == {"北京 达摩"}
 
 
-def test_counts_keep_their_order_and_stay_within_the_default_boost(build):
-    plain, boosted = build(None), build("bad\t999999\ncab\t999\n", {"hotwords.boost": 4})
+@pytest.mark.parametrize(
+    ("counts", "expected"), [((999999, 999), [4, 2]), ((99, 9), [4, 2]), ((3, 1), [4, 2]), ((0, 0), [0, 0])]
+)
+def test_counts_of_any_size_stay_within_the_default_boost(build, counts, expected):
+    settings = {"hotwords.boost": 4, "hotwords.weights_are": "counts"}
+    plain, boosted = build(None), build("bad\t{}\ncab\t{}\n".format(*counts), settings)
     gains = [plain(f"{word}|")[word] - boosted(f"{word}|")[word] for word in ("bad", "cab")]
-    assert gains == pytest.approx([4, 2], abs=1e-3)
+    assert gains == pytest.approx(expected, abs=1e-3)
 
 
 def test_an_empty_list_gives_the_plain_graph(build, tmp_path):
@@ -118,6 +122,8 @@ def test_an_empty_list_gives_the_plain_graph(build, tmp_path):
     [
         ("xyz\n", "no hotword can be spelled"),
         ("a\t1\nbad\t-1", ":2: .*negative"),
+        ("a\t15\nbad\t16", "(?s):2: .*hotwords.weights_are=counts"),
+        ("a :5000", "(?s):1: .*hotwords.weights_are=counts"),
         ("a " * 101, ":1: .*100 words"),
     ],
 )

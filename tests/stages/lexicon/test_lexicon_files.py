@@ -165,3 +165,10 @@ def test_a_real_lexicon_with_the_wrong_tokens(tmp_path):
 def test_a_file_of_the_wrong_kind_is_named(run, tmp_path, files, message):
     good = {"tokens": table(PHONES), "lexicon": LEXICON, "arpa": ARPA}
     assert message in refusal(run, settings_for(tmp_path, **good | files))
+
+
+def test_a_column_of_probabilities_is_not_taken_for_the_token_1(tmp_path):
+    tokens = ["<blk>", "a", "1"]
+    assert "1.0" in refusal(read_speller, settings_for(tmp_path, tokens, "a 1 a\naa 0.5 a a\n"))
+    speller = read_speller(settings_for(tmp_path, tokens, "a a\none 1 a\n"))
+    assert spelled(speller, "one") == {"one": {"1 a": 0}}

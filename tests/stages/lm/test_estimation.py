@@ -35,7 +35,7 @@ def test_cutoffs_match_lmplz(make_lm, write, tmp_path, cutoffs):
 def test_real_text_matches_lmplz(make_lm, write, tmp_path):
     transcripts = shared("data/speech/text")
     text = write("".join(line.split(" ", 1)[1] for line in transcripts.read_text().splitlines(True)))
-    make_lm(text=str(transcripts)).assert_same(lmplz(text, 3, [0], tmp_path))
+    make_lm(text=str(transcripts), text_ids=True).assert_same(lmplz(text, 3, [0], tmp_path))
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -80,10 +80,9 @@ CLEAN = "turn on the light\nturn it off\nthe light is on\ncall me\nturn on the r
         CLEAN.replace("\n", "\r").rstrip(),
         "\n" + CLEAN.replace("\n", " \n\n\t").replace(" ", " \t"),
         "".join(f"<s> {line} </s>\n" for line in CLEAN.splitlines()),
-        "".join(f"utt-{number}\t{line}\n" for number, line in enumerate(CLEAN.splitlines())),
         gzip.compress(CLEAN.encode(), mtime=0),
     ],
-    ids=["bom-crlf", "cr", "blanks", "marks", "ids", "gzip"],
+    ids=["bom-crlf", "cr", "blanks", "marks", "gzip"],
 )
 def test_text_as_users_save_it(make_lm, write, saved):
     name = "saved.gz" if isinstance(saved, bytes) else "saved.txt"

@@ -6,12 +6,14 @@ import pytest
 from graphpipe.config.sample import SAMPLE_DIR
 from graphpipe.errors import InputError
 from tests.support.builders import Task
+from tests.support.inputs import unigrams
 from tests.support.lms import PlainLm, figures, random_text
 from tests.support.outside import require_program
 
 LANG = {"lang.tokens": str(SAMPLE_DIR / "lang_char/tokens.txt")}
 ARPA = {"lm.arpa": str(SAMPLE_DIR / "lm/3gram.arpa")}
 TEXT = str(SAMPLE_DIR / "lm/text.txt")
+ADDRESSES = "".join(f"{number} baker street\n" for number in range(220, 226))
 
 
 def with_ids(text):
@@ -66,7 +68,7 @@ def test_a_build_takes_plain_sentences_that_begin_alike(run, write):
 
 @pytest.mark.parametrize("extra", ["id text\n", "u0 the cat\n"])
 def test_a_title_or_a_repeated_line_does_not_turn_ids_into_words(run, write, extra):
-    record = run({"lm.text": write(extra + with_ids("the cat\n" * 20))}, "lm")
+    record = run({"lm.text": write(extra + with_ids("the cat\n" * 20)), "lm.text_ids": True}, "lm")
     assert "u7" not in PlainLm.read(record.out / "lm.arpa").words
 
 
@@ -75,6 +77,11 @@ def test_a_title_or_a_repeated_line_does_not_turn_ids_into_words(run, write, ext
     [
         ("lm.text", with_ids("the cat\n" * 9).replace(" the", ",the"), {}, "an id and a word in one"),
         ("eval.text", "u1,the cat\n", ARPA, "an id and a word in one"),
+        ("lm.text", "id text\n" + with_ids("the cat\n" * 9), {}, "lm.text_ids=true"),
+        ("lm.text", ADDRESSES, {}, "lm.text_ids=false"),
+        ("lm.mix", ADDRESSES, ARPA, "lm.mix entry's ids"),
+        ("lm.mix_dev", ADDRESSES, ARPA | {"lm.mix": TEXT}, "lm.mix_dev_ids=false"),
+        ("eval.text", ADDRESSES, ARPA, "eval.text_ids=false"),
         ("eval.text", "\n", ARPA, "holds no words"),
         ("lm.text", "the cat\n", {"lm.cutoffs": [1]}, "leaves none of its words"),
     ],
@@ -116,3 +123,37 @@ def test_a_missing_history_keeps_its_meaning(make_lm, tmp_path, keys):
     assert written.p(["a"], "b") == pytest.approx(1 / 3, rel=1e-4)
     if keys:
         assert sum(written.p(["a", "b"], word) for word in written.words) == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_a_key_says_whether_lines_have_ids(run, make_lm, write, has_ids):
+    text = write(ADDRESSES)
+    assert ("221" not in make_lm(text=text, text_ids=has_ids).words) == has_ids
+    mixed = make_lm(text=TEXT, mix={"text": text, "ids": has_ids}, mix_dev=text, mix_dev_ids=has_ids)
+    assert ("221" not in mixed.words) == has_ids
+    record = run(ARPA | {"eval.text": text, "eval.text_ids": has_ids}, "lm")
+    assert figures(record, "perplexity")["words"] == (12 if has_ids else 18)
+
+
+def test_two_texts_with_capitals_keep_them(make_lm, write):
+    lm = make_lm(text=write("please call Anna\n"), mix=write("Please order Zyrtec\n", "more.txt"))
+    assert "Zyrtec" in lm.words and "zyrtec" not in lm.words
+
+
+@pytest.mark.parametrize("form", ["iARPA", "qARPA 3 256 256 256"])
+def test_the_forms_of_irstlm_are_not_taken_for_arpa(make_lm, write, form):
+    with pytest.raises(InputError, match="compile-lm"):
+        make_lm(arpa=write(f"{form}\n\n{(SAMPLE_DIR / 'lm/3gram.arpa').read_text()}"))
+
+
+@pytest.mark.parametrize(
+    ("key", "content", "said"),
+    [
+        ("lm.text", "<s> a </s>\na <s> a\n", "edges of sentences: 3"),
+        ("lm.arpa", unigrams(["a", "#0", "<eps>"]), "1 kept, 2 dropped"),
+        ("lm.fst", "0 1 <s> <s>\n1 2 a a\n2 3 #1 <eps>\n3\n", "on 2 arcs"),
+    ],
+)
+def test_reserved_symbols_are_counted(run, write, key, content, said):
+    stages = run(LANG | {key: write(content), "data_dir": str(SAMPLE_DIR)}).stages
+    assert any(said in note.text for stage in stages for note in stage.notes)

@@ -139,7 +139,7 @@ def test_refused(tmp_path, case):
 @pytest.mark.parametrize(
     ("names", "wanted", "boundary"),
     [
-        (["a", "|", " "], None, " "),
+        (["a", "|", " "], "space", " "),
         (["a", "|", "▁"], None, "▁"),
         (["a", "@@", "##", "Ġ"], None, ""),
         (["a", "##a", "[UNK]"], None, "##"),
@@ -164,6 +164,15 @@ def test_added_tokens_are_columns_as_far_as_the_model_is_wide(run, tmp_path):
         path_of(tmp_path, "config.json", {"vocab_size": width})
         out = run(settings_for(tmp_path, vocabulary, arpa=unigrams(["a"]))).out
         assert (out / "tokens.txt").read_text() == table(["|", "a", "[PAD]", "<s>", "</s>"][:width])
+
+
+def test_of_two_separators_only_the_format_or_the_key_chooses(tmp_path):
+    names = ["<pad>", "a", "|", " ", "▁"]
+    assert "lang.boundary=space" in refusal(read_tokens, settings_for(tmp_path, names[:-1]))
+    vocabulary = path_of(tmp_path, "vocab.json", {name: column for column, name in enumerate(names)})
+    assert read_tokens(settings_for(tmp_path, vocabulary)).boundary == "|"
+    path_of(tmp_path, "tokenizer_config.json", {"word_delimiter_token": " "})
+    assert read_tokens(settings_for(tmp_path, vocabulary)).boundary == " "
 
 
 def test_a_boundary_must_be_a_token(tmp_path):
