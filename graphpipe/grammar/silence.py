@@ -5,19 +5,29 @@ import math
 import numpy as np
 
 from graphpipe.fst.renumber import with_start_first
+from graphpipe.types.arrays import Flags
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
+from graphpipe.types.lexicon import Spellings
 
 # G reads this word and never outputs it, so every optimizer and every target takes it as it is.
 SILENCE_WORD = "<silence>"
 
 
-def with_silence(grammar: Fst, silence: int, probability: float) -> Fst:
+def silence_spellings(label: int, separator: int | None) -> Spellings:
+    """A model with a separator may write one after silence, as after any word, or leave it out."""
+    spellings = [[label], [label, separator]] if separator and separator != label else [[label]]
+    return Spellings.of([0] * len(spellings), spellings)
+
+
+def with_silence(grammar: Fst, silence: int, probability: float, is_inside_word: Flags) -> Fst:
     """As in Kaldi's L, the word `silence` may stand once at the start and once after each word.
 
-    A word's arc leads to a new state, a pause, from which silence or nothing leads to the old target.
+    The arc that ends a word leads to a new state, a pause, from which silence or nothing leads to the old
+    target. An unknown word ends with the arc, perhaps an epsilon, that leaves the states `is_inside_word`.
     """
-    is_word = grammar.arcs["ilabel"] != EPSILON
-    has_pause = np.bincount(grammar.arcs["target"][is_word], minlength=grammar.num_states) > 0
+    ends_word = (grammar.arcs["ilabel"] != EPSILON) | np.repeat(is_inside_word, np.diff(grammar.offsets))
+    ends_word &= ~is_inside_word[grammar.arcs["target"]]
+    has_pause = np.bincount(grammar.arcs["target"][ends_word], minlength=grammar.num_states) > 0
     has_pause[0] = True
     paused, pause_of = (
         np.flatnonzero(has_pause),
@@ -26,7 +36,7 @@ def with_silence(grammar: Fst, silence: int, probability: float) -> Fst:
     costs = [-math.log(1 - probability), -math.log(probability)]
     arcs = np.concatenate([grammar.arcs, make_arcs([EPSILON, silence], EPSILON, costs, paused[:, None])])
     targets = arcs["target"][: grammar.num_arcs]
-    targets[is_word] = pause_of[targets[is_word]]
+    targets[ends_word] = pause_of[targets[ends_word]]
     offsets = np.concatenate([grammar.offsets[:-1], grammar.num_arcs + 2 * np.arange(len(paused) + 1)])
     finals = np.pad(grammar.finals, (0, len(paused)), constant_values=NOT_FINAL)
     return with_start_first(Fst(offsets, arcs, finals), grammar.num_states)

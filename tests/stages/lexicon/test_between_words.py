@@ -95,6 +95,47 @@ def test_silence_and_pronunciations_have_their_probabilities(run, tmp_path, seed
         assert read(tokens) == pytest.approx(dict(readings), abs=0.01), tokens
 
 
+@pytest.mark.parametrize("optimize", OPTIMIZERS)
+@pytest.mark.parametrize("mode", SENTENCES)
+def test_separators_may_stand_on_both_sides_of_silence(run, tmp_path, mode, optimize):
+    names = [*LETTERS, "S"]
+    allowed = {
+        "exact": r"(S\|?)?(a\|(S\|?)?)*",
+        "closing": r"\|*(S\|*)?(a\|+(S\|*)?)*",
+        "between": r"\|*(S\|*)?(a\|+(S\|*)?)*a?",
+    }[mode]
+    options = {"silence": "S", "silence_probability": 0.2, "separators": mode}
+    settings = settings_for(tmp_path, names, arpa=unigrams("a"), **options)
+    read = reader_of(run(settings | {"optimize": optimize}), names)
+    for text in ("".join(tokens) for size in range(1, 7) for tokens in product("a|S", repeat=size)):
+        words, silences = text.count("a"), text.count("S")
+        cost = -math.log(0.1 ** (words + 1) * 0.2**silences * 0.8 ** (words + 1 - silences))
+        expected = {("a",) * words: cost} if re.fullmatch(allowed, text) else {}
+        assert read(text) == pytest.approx(expected, abs=0.01), text
+
+
+@pytest.mark.parametrize(
+    ("tokens", "lexicon", "unknown"),
+    [
+        ("| a b", "ab a b", "b a a |"),
+        ("▁a ▁b a b", "ab ▁a b", "▁b a a"),
+        ("a@@ b@@ a b", "ab a@@ b", "b@@ a@@ a"),
+    ],
+)
+def test_an_unknown_word_is_one_word_to_silence(run, tmp_path, tokens, lexicon, unknown):
+    names, spoken = [BLANK, *tokens.split(), "<sil>"], unknown.split()
+    settings = settings_for(tmp_path, names, lexicon, arpa=unigrams(["ab"])) | {"open_vocabulary": True}
+    plain = reader_of(run(settings), names)(spoken)
+    read = reader_of(run(settings | {"lang.silence": "<sil>", "lang.silence_probability": 0.9}), names)
+    assert plain
+    for before, after in product([0, 1], repeat=2):
+        chance = (0.1, 0.9)[before] * (0.1, 0.9)[after]
+        expected = {words: cost - math.log(chance) for words, cost in plain.items()}
+        assert read(["<sil>"] * before + spoken + ["<sil>"] * after) == pytest.approx(expected, abs=1e-3)
+    for cut in range(1, len(spoken)):
+        assert not read([*spoken[:cut], "<sil>", *spoken[cut:]])
+
+
 def test_the_lm_may_have_a_word_named_like_the_silence(run, tmp_path):
     names = [BLANK, "AH", "SIL"]
     settings = settings_for(tmp_path, names, "<silence> AH\n", arpa=unigrams(["<silence>"]), silence="SIL")
