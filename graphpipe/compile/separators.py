@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from graphpipe.fst.connect import accessible, coaccessible
 from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.lang.speller import Speller
@@ -49,7 +50,9 @@ def loosened(lg: Fst, speller: Speller, wanted: Mode | None) -> Fst:
     additions = _Additions(separator, is_between_words, lg.finals, np.zeros(lg.num_states, np.int32))
     finals, num_added = lg.finals, is_between_words.astype(np.int32)
     if mode == "between":
-        additions = additions._replace(endings=_cheapest_endings(lg))
+        epsilons = np.flatnonzero(lg.arcs["ilabel"] == EPSILON)
+        has_output = lg.arcs["olabel"][epsilons] != EPSILON
+        additions = additions._replace(endings=_cheapest_endings(lg, epsilons[~has_output]))
         finals = np.append(finals, np.float32(0))
         for_each_span(_end_before_separators, spans, lg, additions, finals)
         for_each_span(_count_twins, spans, lg, additions, num_added)
@@ -58,12 +61,33 @@ def loosened(lg: Fst, speller: Speller, wanted: Mode | None) -> Fst:
     offsets[-1] = offsets[lg.num_states]
     result = Fst(offsets, np.empty(offsets[-1], ARC), finals)
     for_each_span(_write_arcs, spans, lg, additions, result)
-    return result
+    return _with_output_endings(result, additions) if mode == "between" and has_output.any() else result
 
 
-def _cheapest_endings(fst: Fst) -> Floats:
-    """For each state, the cost of ending the sentence there, after any number of epsilons."""
-    places = np.flatnonzero(fst.arcs["ilabel"] == EPSILON)
+def _with_output_endings(lg: Fst, additions: _Additions) -> Fst:
+    """Where epsilons after a last separator have outputs, an epsilon beside it leads to a copy of them.
+
+    The copy reads no token, so the separator can be skipped only at the end of the sentence.
+    """
+    epsilons = lg.keeping_arcs(lg.arcs["ilabel"] == EPSILON)
+    can_end = coaccessible(epsilons, lg.finals < NOT_FINAL)
+    epsilons = epsilons.keeping_arcs(can_end[epsilons.arcs["target"]])
+    sources = epsilons.sources()
+    has_output = np.bincount(sources[epsilons.arcs["olabel"] != EPSILON], minlength=lg.num_states) > 0
+    leads_to_output = coaccessible(epsilons, has_output)
+
+    places = np.flatnonzero((lg.arcs["ilabel"] == additions.separator) & leads_to_output[lg.arcs["target"]])
+    places = places[~additions.is_between_words[lg.sources_of(places)]]
+    is_copied = accessible(epsilons, np.bincount(lg.arcs["target"][places], minlength=lg.num_states) > 0)
+    copy_of = lg.num_states - 1 + np.cumsum(is_copied)
+    arcs = np.concatenate([lg.arcs.take(places), epsilons.arcs.compress(is_copied[sources])], dtype=ARC)
+    arcs["ilabel"], arcs["target"] = EPSILON, copy_of[arcs["target"]]
+    sources = np.concatenate([lg.sources_of(places), copy_of[sources[is_copied[sources]]]])
+    return lg.with_arcs(sources, arcs, np.concatenate([lg.finals, lg.finals[is_copied]]), first=True)
+
+
+def _cheapest_endings(fst: Fst, places: Ints) -> Floats:
+    """For each state, the cost of ending the sentence there, after any number of the arcs at `places`."""
     sources, arcs = fst.sources_of(places), fst.arcs.take(places)
     endings = fst.finals.copy()
     for _ in range(fst.num_states):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphpipe.errors import GraphpipeError
 from graphpipe.formats.torch_file import Ragged
 from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
@@ -31,10 +32,7 @@ class Folded(NamedTuple):
 
 
 def fold_epsilons(fst: Fst, num_outputs: int) -> Folded:
-    """`fst` must be connected and sorted by input label. So is the result, and then by target.
-
-    A path that outputs words and reads no token at all is left out.
-    """
+    """`fst` must be connected and sorted by input label. So is the result, and then by target."""
     closures, joins = find_closures(fst, checked_epsilon_order(fst), Joins(PairTable.empty(0), num_outputs))
     start, joins = _new_start(fst, closures, joins)
     start_size, sizes = np.empty(1, np.int64), np.empty(fst.num_states, np.int64)
@@ -68,7 +66,12 @@ def _new_start(fst: Fst, closures: Closures, joins: Joins) -> tuple[Fst, Joins]:
     arcs, before = fst.arcs.take(items), jumps.take(row_of_items(offsets))
     joins = joins.with_room(len(arcs))
     _prepend(before, arcs, joins)
-    endings = (jumps["cost"] + fst.finals[jumps["target"]])[jumps["olabel"] == EPSILON]
+    endings = jumps["cost"] + fst.finals[jumps["target"]]
+    if np.any((endings < NOT_FINAL) & (jumps["olabel"] != EPSILON)):
+        raise GraphpipeError(
+            "A sentence has output but no input, and a graph without epsilons has no arc to put it on.",
+            "Give each sentence of lm.fst a spoken word, or choose a target that reads epsilons.",
+        )
     start = Fst.from_arcs(np.zeros(len(arcs)), arcs, [endings.min(initial=NOT_FINAL)])
     return start.sorted_by("ilabel"), joins
 

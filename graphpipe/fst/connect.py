@@ -11,7 +11,7 @@ def connect(fst: Fst) -> Fst:
     """Also drops arcs of infinite cost. States and arcs keep their order; `fst` itself may be returned."""
     if fst.arcs["cost"].max(initial=0) == np.inf:
         fst = fst.keeping_arcs(fst.arcs["cost"] < np.inf)
-    is_useful = _reached(fst.offsets, fst.arcs["target"], np.arange(fst.num_states) == 0) & _can_end(fst)
+    is_useful = accessible(fst, np.arange(fst.num_states) == 0) & coaccessible(fst, fst.finals < NOT_FINAL)
     if is_useful.all():
         return fst
     kept = Fst.with_room(int(is_useful.sum()), fst.num_arcs)
@@ -19,9 +19,15 @@ def connect(fst: Fst) -> Fst:
     return kept.filled(kept.num_states)
 
 
-def _can_end(fst: Fst) -> Flags:
-    """Turning all arcs round is slow, so sweeps first settle as many states as they cheaply can."""
-    can_end = fst.finals < NOT_FINAL
+def accessible(fst: Fst, starts: Flags) -> Flags:
+    """The states that a path, perhaps of no arcs, leads to from one of `starts`."""
+    return _reached(fst.offsets, fst.arcs["target"], starts.copy())
+
+
+def coaccessible(fst: Fst, ends: Flags) -> Flags:
+    """The states from which a path, perhaps of no arcs, leads to one of `ends`."""
+    can_end = ends.copy()
+    # Reversing all arcs is slow, so sweeps first settle as many states as they cheaply can.
     while 8 * _sweep(fst, can_end) > fst.num_states - np.count_nonzero(can_end):
         pass
     unsettled = np.flatnonzero(~can_end).astype(np.int32)

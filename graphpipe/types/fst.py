@@ -68,12 +68,13 @@ class Fst(NamedTuple):
     def keeping_arcs(self, kept: Flags) -> "Fst":
         return Fst(offsets_of(kept)[self.offsets], self.arcs.compress(kept), self.finals)
 
-    def with_arcs(self, sources: Ints, arcs: Records, finals: Floats) -> "Fst":
-        """A copy in which these arcs follow each source's own. `finals` may add states at the end."""
+    def with_arcs(self, sources: Ints, arcs: Records, finals: Floats, first: bool = False) -> "Fst":
+        """A copy with these arcs after each source's own, or `first`. `finals` may add states at the end."""
         added = Fst.from_arcs(sources, arcs, finals)
         offsets = np.pad(self.offsets, (0, added.num_states - self.num_states), mode="edge")
+        places = offsets[added.sources() + (0 if first else 1)]
         # As plain bytes, because NumPy copies records field by field.
-        merged = np.insert(self.arcs.view("V16"), offsets[added.sources() + 1], added.arcs.view("V16"))
+        merged = np.insert(self.arcs.view("V16"), places, added.arcs.view("V16"))
         return Fst(offsets + added.offsets, merged.view(ARC), added.finals)
 
     def sources(self) -> Ints:
