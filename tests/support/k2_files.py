@@ -55,7 +55,9 @@ class K2Graph(Graph):
                 self.arcs[source].append((label + 1, text, -score, target))
 
     def readings(self, labels):
-        return {tuple(" ".join(words).split()): cost for words, cost in super().readings(labels).items()}
+        # Paths may cut the same words into arcs differently. The cheapest comes last, and stays.
+        readings = sorted(super().readings(labels).items(), key=lambda reading: -reading[1])
+        return {tuple(" ".join(words).split()): cost for words, cost in readings}
 
 
 def save_pt(path, saved):
