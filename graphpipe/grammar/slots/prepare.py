@@ -7,13 +7,14 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from graphpipe.errors import ConfigError, GraphpipeError
+from graphpipe.errors import ConfigError, GraphpipeError, LimitError
 from graphpipe.fst.connect import connect
 from graphpipe.fst.determinize import determinized
 from graphpipe.fst.empty_paths import with_skips, without_empty_phrase, without_epsilon_loops
 from graphpipe.fst.epsilons import epsilon_order
 from graphpipe.fst.minimize import minimized
 from graphpipe.fst.push import pushed
+from graphpipe.notes import note
 from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.fst import EPSILON, Fst
 
@@ -82,10 +83,9 @@ def _blamed_on(source: Source) -> Iterator[None]:
 def _optimized(fst: Fst, source: Source) -> tuple[Fst, float]:
     """The graph, and a cost that all its paths have besides."""
     options, entry_cost = source.options, 0.0
-    # Without its back-off arcs, an LM would have an arc for every word at every history.
-    determinize = source.format != "arpa" if options.determinize is None else options.determinize
     normalize = source.format == "phrases" if options.normalize is None else options.normalize
-    fst = determinized(fst) if determinize else without_epsilon_loops(fst)
+    deterministic = _determinized_if_wanted(fst, source)
+    fst = deterministic or without_epsilon_loops(fst)
     if normalize or source.format == "jsgf":
         if stochastic := pushed(fst):
             fst, entry_cost = stochastic[0], 0.0 if normalize else stochastic[1]
@@ -94,7 +94,21 @@ def _optimized(fst: Fst, source: Source) -> tuple[Fst, float]:
                 "this grammar cannot be normalised: its loops give its phrases no finite sum.",
                 "Give the loops a cost, or remove the option slots.NAME.normalize.",
             )
-    return minimized(fst) if determinize else fst, entry_cost
+    return minimized(fst) if deterministic else fst, entry_cost
+
+
+def _determinized_if_wanted(fst: Fst, source: Source) -> Fst | None:
+    wanted = source.options.determinize
+    # Without its back-off arcs, an LM would have an arc for every word at every history.
+    if wanted is False or (wanted is None and source.format == "arpa"):
+        return None
+    try:
+        return determinized(fst)
+    except LimitError:
+        if wanted:
+            raise
+    note("slots", f"{source.name} has no small deterministic form, so it is used as it was written")
+    return None
 
 
 def _check_words_are_spoken(fst: Fst, vocabulary: Vocabulary) -> None:

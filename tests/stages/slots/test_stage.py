@@ -64,6 +64,17 @@ def test_a_phrase_costs_its_best_way(build, optimize, determinize):
     assert slot_phrases(record.out, 3) == pytest.approx({"a b": 1}, abs=2e-3)
 
 
+def test_a_grammar_with_no_deterministic_form_is_used_as_written(build, monkeypatch):
+    monkeypatch.setattr("graphpipe.fst.determinize.MAX_ARCS", 20_000)
+    grammar = JSGF.format("(a | b)+ c | (a | b | now)+")
+    phrases = slot_phrases(build(X=grammar).out, 3)
+    assert phrases["a b c"] == pytest.approx(-math.log(1 / 2 * (1 / 2 * 1 / 2) ** 2), abs=1e-3)
+    assert phrases["a b now"] == pytest.approx(-math.log(1 / 2 * (1 / 3 * 1 / 2) ** 3), abs=1e-3)
+    assert "a now c" not in phrases
+    with pytest.raises(GraphpipeError, match="grows past"):
+        build(X=(grammar, {"determinize": True}))
+
+
 @pytest.mark.parametrize("tag", ["<X_SLOT>", "<X>", "$X"])
 def test_each_form_of_tag(build, tag):
     assert set(probabilities(build(lm=FRAME_LM.format(tag=tag), X="a <UNK> $5\n"))) == {"a <UNK> $5"}
