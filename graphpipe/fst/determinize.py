@@ -14,22 +14,24 @@ from graphpipe.types.fst import Fst
 
 from .closure import NEGATIVE_LOOP, Closure, clear, close, negative_loop_error, reach
 from .empty_paths import is_epsilon
-from .hashing import cost_key, mixed
+from .quantize import quantized
 
 # The result may have this many arcs, and so many more for each arc that went in.
 MAX_ARCS, MAX_ARCS_PER_ARC = 2_000_000, 4
 # Memory and time are bounded in proportion to the room for arcs.
 _MEMBERS_PER_ARC, _STEPS_PER_ARC = 8, 100
 _NO_ROOM, _NONE = -2, -1
+_HASH_MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 
 
 class Subsets(NamedTuple):
     """State s of the result stands for the old states `members[offsets[s]:offsets[s + 1]]`."""
 
-    numbers: PairTable  # from the two halves of a subset's hash
+    numbers: PairTable  # from a subset's hash, and how many earlier subsets have that hash too
     offsets: Ints
     members: Ints
     owed: Floats  # by member: what the way to it costs beyond what has been paid
+    finals: Floats  # by state, not yet rounded to 32 bits
 
 
 class Moves(NamedTuple):
@@ -58,6 +60,7 @@ def determinized(fst: Fst) -> Fst:
             np.zeros(room + 2, np.int64),
             np.empty(_MEMBERS_PER_ARC * room, np.int32),
             np.empty(_MEMBERS_PER_ARC * room),
+            np.empty(room + 2),
         )
         size = words.num_arcs
         moves = Moves(np.empty(size, int), np.full(size, _NONE), np.empty(size, int), np.empty(size))
@@ -151,11 +154,32 @@ def _number_subset(words: Fst, closure: Closure, paid: float, subsets: Subsets, 
         final = min(final, owed + words.finals[state])
         if words.offsets[state] < words.offsets[state + 1]:
             subsets.members[end], subsets.owed[end], end = state, owed, end + 1
-            digest += mixed(np.uint64(state), cost_key(owed))
+            digest += _hash(np.uint64(state), owed)
+    key, collisions = np.int64(_hash(digest, final) >> np.uint64(33)), 0
+    number = number_pair(subsets.numbers, key, collisions)
+    while number != fresh and not _is_same(
+        subsets, number, closure, paid, end - subsets.offsets[fresh], final
+    ):
+        collisions += 1
+        number = number_pair(subsets.numbers, key, collisions)
     clear(closure)
-    digest = mixed(digest, cost_key(final))
-    high, low = np.int64(digest >> np.uint64(33)), np.int64(digest % np.uint64(2**31))
-    number = number_pair(subsets.numbers, int(high), int(low))
     if number == fresh:
-        subsets.offsets[fresh + 1], result.finals[fresh] = end, final
+        subsets.offsets[fresh + 1], subsets.finals[fresh], result.finals[fresh] = end, final, final
     return number
+
+
+@subkernel
+def _is_same(subsets: Subsets, number: int, closure: Closure, paid: float, size: int, final: float) -> bool:
+    begin, end = subsets.offsets[number], subsets.offsets[number + 1]
+    is_same = end - begin == size and quantized(subsets.finals[number]) == quantized(final)
+    for place in range(begin, end):
+        is_same &= quantized(closure.cost[subsets.members[place]] - paid) == quantized(subsets.owed[place])
+    return bool(is_same)
+
+
+@subkernel
+def _hash(value: np.uint64, cost: float) -> np.uint64:
+    for part in (np.uint64(1), np.uint64(quantized(cost)), np.uint64(0)):
+        value = (value + part) * _HASH_MULTIPLIER
+        value ^= value >> np.uint64(32)
+    return value

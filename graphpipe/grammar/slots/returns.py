@@ -1,11 +1,13 @@
 """Fewer states to return to, and so fewer copies of a slot. The states passed over keep their numbers."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from graphpipe.errors import ConfigError
 from graphpipe.fst.empty_paths import is_epsilon
-from graphpipe.fst.hashing import arc_keys, cost_key, state_keys
-from graphpipe.types.arrays import Flags, Ints, gather_rows
+from graphpipe.fst.quantize import quantized
+from graphpipe.types.arrays import Flags, Ints, gather_rows, row_of_items
 from graphpipe.types.fst import Fst
 from graphpipe.types.ngrams import MAX_ORDER
 
@@ -21,9 +23,12 @@ def with_twins_merged(G: Fst, calls: Ints) -> Fst:
     returns, return_of_row = np.unique(G.arcs["target"][rows], return_inverse=True)
     offsets, items = gather_rows(G.offsets, returns)
     arcs = G.arcs.take(items)
-    keys = state_keys(cost_key(G.finals[returns].astype(float)), offsets, arc_keys(arcs), arcs["target"])
-    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    return _redirected(G, rows, returns[firsts][kinds][return_of_row])
+    table = np.stack([arcs["ilabel"], arcs["olabel"], arcs["target"], quantized(arcs["cost"])], axis=1)
+    table = table[np.lexsort((*table.T, row_of_items(offsets)))]
+    tables = (table[begin:end].tobytes() for begin, end in pairwise(offsets.tolist()))
+    futures, first_with = zip(quantized(G.finals[returns]).tolist(), tables, strict=True), dict[object, int]()
+    firsts = np.fromiter(map(first_with.setdefault, futures, returns.tolist()), np.int32)
+    return _redirected(G, rows, firsts[return_of_row])
 
 
 def with_one_return(G: Fst, is_tag: Flags, name: str) -> Fst:

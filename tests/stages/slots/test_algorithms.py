@@ -92,6 +92,35 @@ def test_equal_endings_are_merged():
     assert minimized(acceptor(arcs, {3: 0, 4: 0.01})).num_states == 5
 
 
+def test_no_two_states_of_a_minimal_graph_have_the_same_future():
+    for fst in random_acceptors(200, word_loops=True):
+        fst.arcs["cost"] = 0
+        fst = determinize.determinized(fst)
+        futures = fst.finals.round(3).tolist()
+        for _ in range(fst.num_states):
+            arcs = (fst.arcs_of(state).tolist() for state in range(fst.num_states))
+            ahead = [frozenset((label, futures[target]) for label, _, _, target in own) for own in arcs]
+            pairs = list(zip(futures, ahead, strict=True))
+            futures = list(map(pairs.index, pairs))
+        assert minimized(fst).num_states == len(set(futures))
+
+
+def test_very_long_phrases_are_minimized():
+    length = 50_000
+    chains = [(state, state + 2, 3, 0) for state in range(1, 2 * length + 1)]
+    fst = acceptor([(0, 1, 1, 0), (0, 2, 2, 0), *chains], {2 * length + 1: 0, 2 * length + 2: 0})
+    assert minimized(fst).num_states == length + 2
+
+
+@np.errstate(over="ignore")
+def test_subsets_with_the_same_hash_stay_apart(monkeypatch):
+    """Run as plain Python, in which the hash can be replaced."""
+    monkeypatch.setattr(determinize, "_determinize", determinize._determinize.function)
+    monkeypatch.setattr(determinize, "_hash", lambda *_: np.uint64(0))
+    for fst in random_acceptors(50, word_loops=False):
+        assert language(determinize.determinized(fst)) == pytest.approx(language(fst), abs=1e-4)
+
+
 def test_loops_whose_costs_agree_but_for_rounding_are_determinized():
     one = [(0, 1, 1, 0), (1, 2, 1, 0.1), (2, 1, 1, 0.2), (1, 5, 2, 0)]
     other = [(0, 3, 1, 0), (3, 4, 1, 0.3), (4, 3, 1, 0.0), (3, 5, 3, 0)]
