@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Flags, Floats, Ints, gather_rows, offsets_of
+from .arrays import Flags, Floats, Ints, gather_rows, offsets_of, row_of_items
 from .artifact import artifact
 from .symbols import Symbols
 
@@ -41,6 +41,11 @@ class Spellings(NamedTuple):
     def take(self, rows: Ints) -> "Spellings":
         offsets, items = gather_rows(self.offsets, rows)
         return Spellings(self.word[rows], offsets, self.labels[items], self.cost[rows])
+
+    def of_words(self, words: Ints, num_words: int) -> "Spellings":
+        """All spellings of each of these words, which are numbered anew by their place in `words`."""
+        offsets, rows = gather_rows(offsets_of(np.bincount(self.word, minlength=num_words)), words)
+        return self.take(np.argsort(self.word, kind="stable")[rows])._replace(word=row_of_items(offsets))
 
     def followed_by(self, more: "Spellings") -> "Spellings":
         return Spellings(

@@ -13,7 +13,7 @@ from graphpipe.types.fst import ARC, NOT_FINAL, Fst, join_blocks
 from graphpipe.types.lexicon import Lexicon
 
 from .chains import link_trees, settle_targets
-from .entries import check_field_range, index_lexicon
+from .entries import check_field_range, index_spellings
 from .trees import grow_trees
 
 # More than LG usually has for each arc of G. Unused room costs nothing, and too little only a copy.
@@ -23,7 +23,7 @@ _STATES_PER_ARC, _ARCS_PER_ARC = 1, 3
 def build_directly(grammar: Fst, lexicon: Lexicon) -> Fst:
     """Any G will do. The result is linear in G's size, and the same for any number of threads."""
     check_field_range(int(np.diff(grammar.offsets).max()), "arcs from one state of G")
-    dictionary = index_lexicon(lexicon)
+    dictionary = index_spellings(lexicon.spellings, len(lexicon.words))
     roots, chain_arcs = (
         GrowingArray(np.int32, room=grammar.num_states),
         GrowingArray(ARC, room=grammar.num_arcs),

@@ -11,7 +11,7 @@ from graphpipe.kernels.pair_table import PairTable, number_pair
 from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.types.arrays import Ints, offsets_of
 from graphpipe.types.fst import Fst
-from graphpipe.types.lexicon import Lexicon, Spellings
+from graphpipe.types.lexicon import Spellings
 
 # An entry is one sortable integer: its state's place in the block, its spelling's rank, its arc's place.
 ARC_BITS = RANK_BITS = 23
@@ -30,15 +30,15 @@ class Dictionary(NamedTuple):
     suffixes: Ints  # by suffix: its first label, and the suffix after that or NO_SUFFIX
 
 
-def index_lexicon(lexicon: Lexicon) -> Dictionary:
-    check_field_range(len(lexicon.spellings.word), "spellings in the lexicon")
-    spellings = lexicon.spellings.take(dictionary_order(lexicon.spellings))
+def index_spellings(spellings: Spellings, num_words: int) -> Dictionary:
+    check_field_range(len(spellings.word), "spellings in the lexicon")
+    spellings = spellings.take(dictionary_order(spellings))
     suffixes, suffix_at = PairTable.empty(len(spellings.labels)), np.empty_like(spellings.labels)
     _number_suffixes(spellings.offsets, spellings.labels, suffixes, suffix_at)
     word_ranks = np.argsort(spellings.word, kind="stable").astype(np.int32)
     return Dictionary(
         spellings,
-        offsets_of(np.bincount(spellings.word, minlength=len(lexicon.words))).astype(np.int32),
+        offsets_of(np.bincount(spellings.word, minlength=num_words)).astype(np.int32),
         word_ranks,
         np.diff(spellings.offsets)[word_ranks].astype(np.int32),
         suffix_at,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.kernels.jit import kernel
+from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.search import find_sorted
 from graphpipe.types.arrays import Flags, Floats, Ints, offsets_of
 from graphpipe.types.artifact import artifact
@@ -66,14 +66,19 @@ def build_trie(hotwords: Hotwords) -> PhraseTrie:
     return trie
 
 
+@subkernel
+def after_word(trie: PhraseTrie, node: int, word: int) -> int:
+    """The longest beginning of a phrase that the node's words and this one end with."""
+    while (child := find_sorted(trie.word, trie.first_child[node], trie.first_child[node + 1], word)) < 0:
+        if node == ROOT:
+            return ROOT
+        node = trie.suffix[node]
+    return child
+
+
 @kernel
 def _link_suffixes(trie: PhraseTrie) -> None:
     for parent in range(1, len(trie.word)):
         for node in range(trie.first_child[parent], trie.first_child[parent + 1]):
-            shorter, suffix = parent, -1
-            while suffix < 0 and shorter != ROOT:
-                shorter = trie.suffix[shorter]
-                begin, end = trie.first_child[shorter], trie.first_child[shorter + 1]
-                suffix = find_sorted(trie.word, begin, end, trie.word[node])
-            trie.suffix[node] = max(suffix, ROOT)
+            trie.suffix[node] = after_word(trie, trie.suffix[parent], trie.word[node])
             trie.gain[node] += trie.gain[trie.suffix[node]]
