@@ -69,11 +69,11 @@ def build_trie(hotwords: Hotwords) -> PhraseTrie:
 @subkernel
 def after_word(trie: PhraseTrie, node: int, word: int) -> int:
     """The longest beginning of a phrase that the node's words and this one end with."""
-    while (child := find_sorted(trie.word, trie.first_child[node], trie.first_child[node + 1], word)) < 0:
-        if node == ROOT:
-            return ROOT
+    while True:
+        child = find_sorted(trie.word, trie.first_child[node], trie.first_child[node + 1], word)
+        if child >= 0 or node == ROOT:
+            return max(child, ROOT)
         node = trie.suffix[node]
-    return child
 
 
 @kernel
