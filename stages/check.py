@@ -39,8 +39,8 @@ class CheckInputs(Stage):
         self,
         record: RunRecord,
         speller: Speller,
-        lm: NgramModel | WordGraph,
         topology: TopologyName,
+        lm: NgramModel | WordGraph,
         placeholders: tuple[str, ...] = (),
         # Taken only so that their files are read and checked.
         slot_layout: object = None,

@@ -1,20 +1,19 @@
 """The config keys that several stages read."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
-from graphpipe.compile.ctc.shapes import TopologyName
 from graphpipe.compile.separators import (
     Mode,
 )
 from graphpipe.decode.search import KALDI_MIN_ACTIVE, Pruning
 from graphpipe.engine.stage import FilePath, Options, Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
-from graphpipe.export.targets import FstType, TargetName
 from graphpipe.grammar.slots.options import SlotOptions
 from graphpipe.lm.corpus import Unit
+from graphpipe.target import ChosenTarget, registered_targets
 from graphpipe.types.ngrams import MAX_ORDER
 
 EmissionsFile = Annotated[
@@ -31,26 +30,6 @@ TranscriptsFile = Annotated[
 
 # So that `key=LG` means the same as `key=[LG]`.
 ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-
-ChosenTarget = Annotated[TargetName, setting("target", "kaldi", "The decoder that will load the graph.")]
-ChosenFstType = Annotated[
-    FstType,
-    setting("export.fst_type", "vector", "const loads faster and takes less memory, where it is read."),
-]
-K2Graphs = Annotated[
-    tuple[Literal["LG", "HLG"], ...],
-    ONE_OR_SEVERAL,
-    setting(
-        "export.k2_graphs",
-        ("LG", "HLG"),
-        "With target=k2: LG for transducers, HLG for CTC, or both.",
-        min_length=1,
-    ),
-]
-AuxLabels = Annotated[
-    bool,
-    setting("export.aux_labels", True, "With target=k2: whether LG.pt has its words. icefall needs them."),
-]
 
 LmScale = Annotated[float, setting("lm.scale", 1.0, "Multiplies every cost of the LM.", ge=0, le=1000)]
 WordBonus = Annotated[
@@ -223,15 +202,6 @@ TokenizerFile = Annotated[
     setting("lang.tokenizer", None, "A SentencePiece .model or .vocab, or tokenizer.json, to spell words."),
 ]
 
-Topology = Annotated[
-    TopologyName | None,
-    setting(
-        "topology",
-        None,
-        "How blanks and repeats are read. Default: the target's, mostly standard (exact CTC).",
-    ),
-]
-
 # A good path falls behind by its sound and by its words, and only the latter grow with the LM's scale.
 ACOUSTIC_BEAM, LM_BEAM = 6.0, 10.0
 
@@ -245,10 +215,14 @@ def require_emissions(pipeline: Pipeline) -> None:
 
 
 class SearchingStage(Stage):
+    target: ChosenTarget
     scale: LmScale
     open_vocabulary: OpenVocabulary
     beam: float | None = setting(
-        "eval.beam", None, "The beam of the search, as a cost. Default: 6, plus 10 times lm.scale.", gt=0
+        "eval.beam",
+        None,
+        "The beam of the search, as a cost. Default: 6 plus 10 times lm.scale, or the target's fixed beam.",
+        gt=0,
     )
     max_active: int = setting(
         "eval.max_active", 7000, "The most states that the search keeps a frame.", ge=2, lt=2**31
@@ -267,7 +241,9 @@ class SearchingStage(Stage):
         )
 
     def pruning_or(self, beam: float, min_active: int) -> Pruning:
-        """The user's limits, and these where there are none."""
+        """The user's limits, or else those that the target's decoder cannot change, or else these."""
+        if fixed_beam := registered_targets()[self.target].fixed_beam:
+            beam, min_active = fixed_beam, KALDI_MIN_ACTIVE
         return Pruning(
             self.beam or beam, self.max_active, min_active if self.min_active is None else self.min_active
         )

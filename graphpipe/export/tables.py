@@ -1,7 +1,7 @@
 """The symbol tables and other small files that go with a graph."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from graphpipe.formats.symbol_table import symbol_table_text
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 from graphpipe.types.tokens import BLANK_NAME, Tokens
+
+Table = Callable[[Tokens, Lexicon], str]
 
 _UNKNOWN = "<unk>"
 # sherpa-onnx takes the first of these that it finds for the blank.

@@ -11,12 +11,13 @@ from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
 from graphpipe.export import tables
 from graphpipe.formats.openfst import INPUT_SORTED, OUTPUT_SORTED, write_vector_fst
+from graphpipe.target import ChosenTarget
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.symbols import BACKOFF_NAME
 from graphpipe.types.tokens import Tokens
 
-from ..keys import ONE_OR_SEVERAL, ChosenTarget
+from ..keys import ONE_OR_SEVERAL
 
 Intermediates = Annotated[
     tuple[Literal["T", "L", "G", "LG"], ...],

@@ -5,7 +5,7 @@ k2 has no input epsilon: an arc with label 0 reads a frame as the blank. So all 
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO, Literal
 
 import numpy as np
 
@@ -13,39 +13,51 @@ from graphpipe.compile.ctc.expand import expand
 from graphpipe.compile.ctc.shapes import SHAPES, Shape, TopologyName
 from graphpipe.compile.lexicon_fst import lexicon_fst
 from graphpipe.engine.results import NewFile, OutputFiles
-from graphpipe.engine.stage import BUILD_COMMANDS, Stage
+from graphpipe.engine.stage import Pipeline, setting
+from graphpipe.errors import ConfigError
+from graphpipe.export import tables
 from graphpipe.export.contract import Contract, checked
 from graphpipe.export.fold import fold_epsilons
-from graphpipe.export.targets import TARGETS
 from graphpipe.formats.k2 import LABEL, SOURCE, TARGET, write_k2_fsa
 from graphpipe.formats.openfst import OUTPUT_SORTED, write_vector_fst
 from graphpipe.fst.connect import connect
 from graphpipe.notes import note
+from graphpipe.target import Target, note_graph
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import Fst, FstStream, make_arcs
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
-from ..keys import AuxLabels, ChosenTarget, K2Graphs
-from .folder import note_flags, note_graph, table_files
+from ..keys import ONE_OR_SEVERAL, MarkSlots
 from .intermediates import disambiguated_lexicon_fst
 
 
-class ExportK2(Stage):
-    name = "export_k2"
-    gives = ("export",)
-    commands = BUILD_COMMANDS
+class K2(Target):
+    name, decoder = "k2", "icefall"
+    files = (("words.txt", tables.k2_words), ("tokens.txt", tables.k2_tokens))
+    blank = "first"
 
-    target: ChosenTarget
-    graphs: K2Graphs
-    aux_labels: AuxLabels
+    graphs: Annotated[tuple[Literal["LG", "HLG"], ...], ONE_OR_SEVERAL] = setting(
+        "export.k2_graphs",
+        ("LG", "HLG"),
+        "With target=k2: LG for transducers, HLG for CTC, or both.",
+        min_length=1,
+    )
+    aux_labels: bool = setting(
+        "export.aux_labels", True, "With target=k2: whether LG.pt has its words. icefall needs them."
+    )
+    mark_slots: MarkSlots
 
-    def applies(self) -> bool:
-        return self.target == "k2"
+    def check_keys(self, pipeline: Pipeline) -> None:
+        super().check_keys(pipeline)
+        if self.mark_slots and not self.aux_labels:
+            raise ConfigError("export.aux_labels=false would drop the labels of mark_slots.", "Set only one.")
 
     def run(self, tokens: Tokens, topology: TopologyName, LG: Fst, lexicon: Lexicon) -> OutputFiles:
         with ThreadPoolExecutor(1) as background:
-            small_files = background.submit(_lang_files, tokens, lexicon)
+            small_files = background.submit(
+                lambda: self.table_files(tokens, lexicon) | _lang_files(tokens, lexicon)
+            )
             lg, outputs = fold_epsilons(connect(LG), len(lexicon.words))
         num_outputs = len(outputs.offsets) - 1 if outputs else len(lexicon.words)
         contract = Contract(len(tokens.names), tokens.blank_label, num_outputs, False, False)
@@ -61,7 +73,7 @@ class ExportK2(Stage):
             hlg = _with_topology(lg, topology, tokens, num_outputs)
             write("HLG.pt", hlg, file, tokens=partial(_started_tokens, SHAPES[topology]))
 
-        note_flags(TARGETS["k2"], "vector", tokens)
+        note("load", "--lang-dir $OUT (LG.pt: --decoding-method fast_beam_search_nbest_LG)")
         if outputs:
             note("load", "Some arcs have several words, so torch.load needs k2 and weights_only=False.")
         writers = {"LG": write_lg, "HLG": write_hlg}
@@ -90,7 +102,7 @@ def _started_tokens(shape: Shape, rows: Ints) -> Ints:
 def _lang_files(tokens: Tokens, lexicon: Lexicon) -> dict[str, NewFile]:
     no_loops = np.zeros(0, np.int32)
     plain = lexicon_fst(lexicon.spellings, no_loops, no_loops)
-    files = table_files(TARGETS["k2"], tokens, lexicon)
+    files = {}
     for name, fst in {"L": plain, "L_disambig": disambiguated_lexicon_fst(tokens, lexicon)}.items():
         fst.arcs["ilabel"] -= 1
         files[f"{name}.pt"] = NewFile(partial(write_k2_fsa, graph=fst.stream(), first_label=0))

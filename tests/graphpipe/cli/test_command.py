@@ -12,12 +12,12 @@ from tests.support.command import EXECUTABLE, SAMPLE, computed, result_in, run_p
 
 
 def test_the_summary_names_files_figures_stages_and_out(cli, files):
-    summary = cli(*words_of(files), "out=graph").stdout
+    summary = cli(*words_of(files), "out=graph", "-v").stdout
     for line in ("lm.arpa +inputs/lm.arpa$", r"words +6 kept, 1 dropped", r"graph .* arcs", r"out +graph \("):
         assert re.search(f"^{line}", summary, re.MULTILINE), line
     assert re.search(r"LG [\d.]+ m?s", summary)
     assert "sample" not in summary
-    assert "LG cached" in cli(*words_of(files), "out=graph").stdout
+    assert "LG cached" in cli(*words_of(files), "out=graph", "-v").stdout
 
 
 def test_the_summary_says_when_the_sample_was_used(cli):
@@ -51,7 +51,7 @@ def test_changing_the_topology_reuses_lg(cli, files, tmp_path):
         cli(*words_of(files), "topology=compact", "-n").stdout,
     )
     cli(*words_of(files), "topology=compact", "out=out")
-    assert "topology" in computed(tmp_path / "out")
+    assert "TLG" in computed(tmp_path / "out")
     assert not {"arpa", "G", "LG"} & computed(tmp_path / "out")
 
 

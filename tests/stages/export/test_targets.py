@@ -7,7 +7,7 @@ from omegaconf import OmegaConf
 
 from graphpipe.errors import ConfigError, GraphpipeError
 from graphpipe.export.contract import Contract, checked, checked_epsilon_order
-from graphpipe.export.targets import TARGETS
+from graphpipe.target import registered_targets
 from graphpipe.types.fst import Fst, make_arcs
 from tests.support.builders import BLANK, Task
 from tests.support.graphs import Graph, read_table
@@ -26,7 +26,7 @@ FOLDERS = {
 }
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", FOLDERS)
 def test_the_folder_has_the_files_that_the_flags_name(run, tmp_path, target):
     settings, _ = write_scenario(tmp_path, "last" if target == "nemo" else "first")
     record = run(settings | {"target": target})
@@ -37,14 +37,14 @@ def test_the_folder_has_the_files_that_the_flags_name(run, tmp_path, target):
     assert all(stage.cached for stage in run(settings | {"target": target}).stages)
 
 
-@pytest.mark.parametrize("target", [name for name in TARGETS if name != "k2"])
+@pytest.mark.parametrize("target", [name for name in FOLDERS if name != "k2"])
 def test_slots_hotwords_and_weights_cost_the_same_for_every_target(run, tmp_path, target):
     settings, tokens = write_scenario(tmp_path, "last" if target == "nemo" else "first")
     labels = [column + 1 for column in columns_of(tokens, "tedinsando")]
     expected = Graph.of(run(settings).out).readings(labels)
     assert list(expected) == [("ted", "in", "san", "do")]
     out = run(settings | {"target": target}).out
-    assert Graph.of(out, TARGETS[target].graph).readings(labels) == pytest.approx(expected)
+    assert Graph.of(out, registered_targets()[target].graph).readings(labels) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

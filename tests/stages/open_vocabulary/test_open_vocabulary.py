@@ -7,15 +7,18 @@ import re
 import pytest
 
 from graphpipe.errors import ConfigError, GraphpipeError, LimitError
-from graphpipe.export.targets import TARGETS
 from graphpipe.grammar.open_vocabulary import splice
 from graphpipe.stages.open_vocabulary.pieces import join_pieces
+from graphpipe.target import OpenFstTarget, registered_targets
 from tests.support.builders import BLANK
 from tests.support.graphs import Graph
 from tests.support.k2_files import K2Graph
 from tests.support.spelled import LETTERS, frames_of, write_task
 
 LN10 = math.log(10)
+OPENFST_GRAPHS = {
+    name: of.graph for name, of in registered_targets().items() if issubclass(of, OpenFstTarget)
+}
 WORDS = ["a", "ab", "bab"]
 NGRAMS = {("<s>",): (-99, -0.5), ("</s>",): (-1, None), ("a", "ab"): (-0.2, None)}
 NGRAMS |= {(word,): (-1, -0.3) for word in WORDS}
@@ -83,7 +86,7 @@ def test_whole_words_are_read_as_their_text_and_nothing_else_is(build, model, op
             assert found <= {" ".join(to_text(text).lower().split())}, spoken
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", ["k2", *OPENFST_GRAPHS])
 @pytest.mark.parametrize(("model", "spoken"), [("separator", "A | C A B |"), ("word start", "▁A ▁ C AB")])
 def test_every_target_spells_the_same_word_at_the_same_cost(build, run, tmp_path, model, spoken, target):
     names, spellings, *_ = MODELS[model]
@@ -91,7 +94,7 @@ def test_every_target_spells_the_same_word_at_the_same_cost(build, run, tmp_path
     task = {"tokens": tokens, "lexicon": dict(zip(WORDS, spellings, strict=True)), "ngrams": NGRAMS}
     expected = cost(build(**task)(spoken.split()), "a cab")
     out = run(write_task(tmp_path, **task) | {"open_vocabulary": True, "target": target}).out
-    graph = K2Graph(out / "HLG.pt") if target == "k2" else Graph.of(out, TARGETS[target].graph)
+    graph = K2Graph(out / "HLG.pt") if target == "k2" else Graph.of(out, OPENFST_GRAPHS[target])
     assert cost(graph.readings(frames_of(tokens, spoken.split())), "a cab") == pytest.approx(
         expected, abs=1e-3
     )

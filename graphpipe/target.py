@@ -1,0 +1,138 @@
+"""What a target is made of: a stage that writes the folder for one decoder, and the facts about it."""
+
+from functools import cache
+from typing import Annotated, BinaryIO, ClassVar, Literal, get_args
+
+from graphpipe.choices import OneOf
+from graphpipe.compile.ctc.shapes import TopologyName
+from graphpipe.engine.registry import registered_stages
+from graphpipe.engine.results import NewFile, OutputFiles
+from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
+from graphpipe.errors import ConfigError
+from graphpipe.export import tables
+from graphpipe.export.contract import Contract, checked, checked_epsilon_order
+from graphpipe.formats.openfst import INPUT_SORTED, write_const_fst, write_vector_fst
+from graphpipe.formats.openfst.layout import Tables
+from graphpipe.notes import note
+from graphpipe.types.fst import Fst, FstStream
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.tokens import Tokens
+
+
+@cache
+def registered_targets() -> dict[str, type["Target"]]:
+    return {stage.name: stage for stage in registered_stages() if issubclass(stage, Target)}
+
+
+FstType = Literal["vector", "const"]
+ChosenTarget = Annotated[
+    str, OneOf(registered_targets), setting("target", "kaldi", "The decoder that will load the graph.")
+]
+ChosenFstType = Annotated[
+    FstType,
+    setting("export.fst_type", "vector", "const loads faster and takes less memory, where it is read."),
+]
+ChosenTopology = Annotated[
+    TopologyName | None,
+    setting(
+        "topology",
+        None,
+        "How blanks and repeats are read. Default: the target's, mostly standard (exact CTC).",
+    ),
+]
+
+
+class Target(Stage):
+    """Its `name` is a value of the key `target`. `run` takes any artifacts, and returns OutputFiles."""
+
+    gives = ("export",)
+    commands = BUILD_COMMANDS
+    # The first goal, so that a blank in the wrong column is refused before the LM is read.
+    rank = -1
+
+    decoder: ClassVar[str]  # its name in messages
+    # The text files beside the graph: each one's name, and the function that makes its text.
+    files: ClassVar[tuple[tuple[str, tables.Table], ...]] = (("words.txt", tables.words),)
+    fst_types: ClassVar[tuple[FstType, ...]] = ("vector",)
+    # The first is the default. `misreads_topologies` says what the decoder does with those left out.
+    topologies: ClassVar[tuple[TopologyName, ...]] = get_args(TopologyName)
+    misreads_topologies: ClassVar[str] = "it cannot read that topology"
+    blank: ClassVar[Literal["first", "last", "any"]] = "any"
+    # A beam that the decoder's users cannot change. `decode` and `tune` then search with it.
+    fixed_beam: ClassVar[float | None] = None
+    # The nearest target that has none of this one's restrictions.
+    alternative: ClassVar[str] = "kaldi"
+
+    target: ChosenTarget
+    topology: ChosenTopology
+    fst_type: ChosenFstType
+
+    def applies(self) -> bool:
+        return self.target == self.name
+
+    def check_keys(self, pipeline: Pipeline) -> None:
+        if self.topology and self.topology not in self.topologies:
+            remedy = f"Use the topology {' or '.join(self.topologies)}"
+            raise self.misread(f"topology={self.topology}", self.misreads_topologies, remedy)
+        if self.fst_type not in self.fst_types:
+            reason = f"it cannot load a {self.fst_type} FST"
+            raise self.misread(
+                f"export.fst_type={self.fst_type}", reason, f"Set it to {' or '.join(self.fst_types)}"
+            )
+
+    @classmethod
+    def check_blank(cls, tokens: Tokens) -> None:
+        if tokens.blank != {"first": 0, "last": len(tokens.names) - 1, "any": tokens.blank}[cls.blank]:
+            raise cls.misread(
+                f"The blank in column {tokens.blank} of {len(tokens.names)}",
+                f"it takes the {cls.blank} column for the blank",
+                f"Give the tokens of a model whose blank is {cls.blank} "
+                f"(with lang.blank={cls.blank} if the file does not list it)",
+            )
+
+    @classmethod
+    def misread(cls, choice: str, reason: str, remedy: str) -> ConfigError:
+        return ConfigError(
+            f"{choice} does not suit {cls.decoder} (target={cls.name}): {reason}.",
+            f"{remedy}, or use target={cls.alternative}.",
+        )
+
+    def table_files(self, tokens: Tokens, lexicon: Lexicon) -> dict[str, NewFile]:
+        return {name: NewFile.of_text(table(tokens, lexicon)) for name, table in self.files}
+
+
+class OpenFstTarget(Target):
+    """For a decoder that loads TLG as one OpenFst file, beside some tables."""
+
+    graph: ClassVar[str] = "TLG.fst"
+    flags: ClassVar[str]  # how to load the folder, for which $OUT stands
+    words_on_any_arc: ClassVar[bool] = True
+
+    def load_line(self, tokens: Tokens) -> str:
+        return self.flags
+
+    def embedded_tables(self, tokens: Tokens, lexicon: Lexicon) -> Tables | None:
+        return None
+
+    def run(self, tokens: Tokens, TLG: FstStream, LG: Fst, lexicon: Lexicon) -> OutputFiles:
+        # No topology adds a cycle, and LG is the smaller graph.
+        checked_epsilon_order(LG)
+        contract = Contract(
+            len(tokens.names), tokens.blank_label, len(lexicon.words), True, self.words_on_any_arc
+        )
+        write_fst = write_const_fst if self.fst_type == "const" else write_vector_fst
+        embedded = self.embedded_tables(tokens, lexicon)
+
+        def write_graph(file: BinaryIO) -> None:
+            arcs = write_fst(file, checked(TLG, contract), INPUT_SORTED, embedded)
+            note_graph(self.graph, TLG.num_states, arcs, file)
+            note("load", self.load_line(tokens))
+
+        files = {self.graph: NewFile(write_graph), **self.table_files(tokens, lexicon)}
+        return OutputFiles({**files}, graphs=(self.graph,))
+
+
+def note_graph(name: str, states: int, arcs: int, file: BinaryIO) -> None:
+    """The summary's line for a graph that has just been written to `file`."""
+    text = f"{name}: {states:,} states, {arcs:,} arcs, {file.tell() / 1e6:,.1f} MB"
+    note("graph", text, states=states, arcs=arcs, bytes=file.tell())
