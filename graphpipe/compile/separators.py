@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from graphpipe.fst.connect import accessible, coaccessible
+from graphpipe.fst.renumber import reversed_arcs, subgraph
+from graphpipe.fst.shortest_distance import shortest_distance
 from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.lang.speller import Speller
@@ -27,10 +29,10 @@ def separator_mode(speller: Speller, wanted: Mode | None) -> Mode:
 
 
 class _Additions(NamedTuple):
-    """What LG gains: a separator loop at each state between words, and twins of some last letters.
+    """What LG gains: a separator loop at each state between words, and copies of some arcs.
 
     Some words are known only at their separator, as `the` beside `they`. The arc of such a word's last
-    letter gets a twin, which outputs the word and ends the sentence in a new last state.
+    letter gets a copy, which outputs the word and ends the sentence in a new last state.
     """
 
     separator: int
@@ -55,7 +57,7 @@ def loosened(lg: Fst, speller: Speller, wanted: Mode | None) -> Fst:
         additions = additions._replace(endings=_cheapest_endings(lg, epsilons[~has_output]))
         finals = np.append(finals, np.float32(0))
         for_each_span(_end_before_separators, spans, lg, additions, finals)
-        for_each_span(_count_twins, spans, lg, additions, num_added)
+        for_each_span(_count_copies, spans, lg, additions, num_added)
     offsets = np.empty(len(finals) + 1, np.int64)
     np.add(lg.offsets, offsets_of(num_added), out=offsets[: lg.num_states + 1])
     offsets[-1] = offsets[lg.num_states]
@@ -88,14 +90,9 @@ def _with_output_endings(lg: Fst, additions: _Additions) -> Fst:
 
 def _cheapest_endings(fst: Fst, places: Ints) -> Floats:
     """For each state, the cost of ending the sentence there, after any number of the arcs at `places`."""
-    sources, arcs = fst.sources_of(places), fst.arcs.take(places)
+    epsilons, states = subgraph(fst, places)
     endings = fst.finals.copy()
-    for _ in range(fst.num_states):
-        costs = arcs["cost"] + endings[arcs["target"]]
-        cheaper = np.flatnonzero(costs < endings[sources])
-        if not len(cheaper):
-            break
-        np.minimum.at(endings, sources[cheaper], costs[cheaper])
+    endings[states] = shortest_distance(reversed_arcs(epsilons), epsilons.finals, delta=0.0).cost
     return endings
 
 
@@ -121,10 +118,10 @@ def _end_before_separators(begin: int, end: int, lg: Fst, additions: _Additions,
 
 
 @kernel
-def _count_twins(begin: int, end: int, lg: Fst, additions: _Additions, num_added: Ints) -> None:
+def _count_copies(begin: int, end: int, lg: Fst, additions: _Additions, num_added: Ints) -> None:
     for state in range(begin, end):
         for index in range(lg.offsets[state], lg.offsets[state + 1]):
-            num_added[state] += _num_twins(lg.arcs[index], additions)
+            num_added[state] += _num_copies(lg.arcs[index], additions)
 
 
 @kernel
@@ -138,8 +135,8 @@ def _write_arcs(begin: int, end: int, lg: Fst, additions: _Additions, result: Fs
                 place, lacks_loop = place + 1, False
             result.arcs[place] = arc
             place += 1
-            if _num_twins(arc, additions):
-                place = _write_twins(arc, lg, additions, result.arcs, place)
+            if _num_copies(arc, additions):
+                place = _write_copies(arc, lg, additions, result.arcs, place)
         if lacks_loop:
             set_arc(result.arcs, place, additions.separator, EPSILON, 0, state)
 
@@ -151,12 +148,12 @@ def _ending_cost(arc: Any, additions: _Additions) -> Any:
 
 
 @subkernel
-def _num_twins(arc: Any, additions: _Additions) -> Any:
+def _num_copies(arc: Any, additions: _Additions) -> Any:
     return additions.num_last_words[arc.target] if arc.ilabel != EPSILON and arc.olabel == EPSILON else 0
 
 
 @subkernel
-def _write_twins(letter: Any, lg: Fst, additions: _Additions, arcs: Records, place: int) -> int:
+def _write_copies(letter: Any, lg: Fst, additions: _Additions, arcs: Records, place: int) -> int:
     for index in range(lg.offsets[letter.target], lg.offsets[letter.target + 1]):
         word, cost = lg.arcs[index].olabel, _ending_cost(lg.arcs[index], additions)
         if word != EPSILON and cost < NOT_FINAL:

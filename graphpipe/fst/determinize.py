@@ -1,4 +1,4 @@
-"""Removes epsilons and determinizes in one pass, keeping the best way of each phrase."""
+"""Weighted subset construction in the tropical semiring, which removes epsilons in the same pass."""
 
 import math
 from typing import NamedTuple
@@ -12,15 +12,15 @@ from graphpipe.kernels.pair_table import PairTable, number_pair
 from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.fst import Fst
 
-from .closure import NEGATIVE_LOOP, Closure, clear, close, negative_loop_error, reach
 from .empty_paths import is_epsilon
 from .quantize import quantized
+from .shortest_distance import NEGATIVE_CYCLE, NO_ARC, Distances, NegativeCycleError, clear, reach, relax
 
 # The result may have this many arcs, and so many more for each arc that went in.
 MAX_ARCS, MAX_ARCS_PER_ARC = 2_000_000, 4
 # Memory and time are bounded in proportion to the room for arcs.
 _MEMBERS_PER_ARC, _STEPS_PER_ARC = 8, 100
-_NO_ROOM, _NONE = -2, -1
+_NO_ROOM = -2
 _HASH_MULTIPLIER = np.uint64(0xD6E8FEB86659FD93)
 
 
@@ -30,11 +30,11 @@ class Subsets(NamedTuple):
     numbers: PairTable  # from a subset's hash, and how many earlier subsets have that hash too
     offsets: Ints
     members: Ints
-    owed: Floats  # by member: what the way to it costs beyond what has been paid
+    residual: Floats  # by member: its residual weight
     finals: Floats  # by state, not yet rounded to 32 bits
 
 
-class Moves(NamedTuple):
+class ArcLists(NamedTuple):
     """The arcs that leave one subset, in a linked list for each label."""
 
     labels: Ints
@@ -46,10 +46,11 @@ class Moves(NamedTuple):
 def determinized(fst: Fst) -> Fst:
     """`fst` must be connected. An input and an output together count as one label, so any transducer will do.
 
-    No arc of the result has epsilon on both sides. States are numbered breadth first.
+    No arc of the result has epsilon on both sides. States are numbered breadth first, and arcs are not
+    sorted. Raises LimitError where the result grows too large, as it does if there is no deterministic form.
     """
-    epsilons, words = fst.keeping_arcs(is_epsilon(fst.arcs)), fst.keeping_arcs(~is_epsilon(fst.arcs))
-    pairs = words.arcs["ilabel"].astype(np.int64) << 32 | words.arcs["olabel"]
+    epsilons, labelled = fst.keeping_arcs(is_epsilon(fst.arcs)), fst.keeping_arcs(~is_epsilon(fst.arcs))
+    pairs = labelled.arcs["ilabel"].astype(np.int64) << 32 | labelled.arcs["olabel"]
     labels = np.unique(pairs, return_inverse=True)[1]
     limit = MAX_ARCS + MAX_ARCS_PER_ARC * fst.num_arcs
     # Most grammars do not grow, and need no room for the limit.
@@ -62,45 +63,52 @@ def determinized(fst: Fst) -> Fst:
             np.empty(_MEMBERS_PER_ARC * room),
             np.empty(room + 2),
         )
-        size = words.num_arcs
-        moves = Moves(np.empty(size, int), np.full(size, _NONE), np.empty(size, int), np.empty(size))
-        outcome = _determinize(epsilons, words, labels, Closure.empty(fst.num_states), subsets, moves, result)
-        if outcome == NEGATIVE_LOOP:
-            raise negative_loop_error()
+        size = labelled.num_arcs
+        lists = ArcLists(np.empty(size, int), np.full(size, NO_ARC), np.empty(size, int), np.empty(size))
+        closure = Distances.empty(fst.num_states)
+        outcome = _determinize(epsilons, labelled, labels, closure, subsets, lists, result)
+        if outcome == NEGATIVE_CYCLE:
+            raise NegativeCycleError
         if outcome != _NO_ROOM:
             return result.filled(outcome)
     raise LimitError(
         f"this grammar grows past {limit:,} arcs as it is made deterministic. "
         "Two loops over the same words at different costs do that.",
-        "Simplify it, or give it the option slots.NAME.determinize=false.",
+        "Simplify it, or turn its option `determinize` off.",
     )
 
 
 @kernel
 def _determinize(
-    epsilons: Fst, words: Fst, labels: Ints, closure: Closure, subsets: Subsets, moves: Moves, result: Fst
+    epsilons: Fst,
+    labelled: Fst,
+    labels: Ints,
+    closure: Distances,
+    subsets: Subsets,
+    lists: ArcLists,
+    result: Fst,
 ) -> int:
-    """Returns the number of states, _NO_ROOM or NEGATIVE_LOOP."""
-    reach(closure, 0, 0.0, 0)
-    if close(epsilons, closure) == NEGATIVE_LOOP:
-        return NEGATIVE_LOOP
-    _number_subset(words, closure, 0.0, subsets, result)
+    """Returns the number of states, _NO_ROOM or NEGATIVE_CYCLE."""
+    reach(closure, 0, 0.0, NO_ARC, 0)
+    if relax(epsilons, closure) == NEGATIVE_CYCLE:
+        return NEGATIVE_CYCLE
+    _number_subset(labelled, closure, 0.0, subsets, result)
     state, num_arcs, steps = 0, 0, 0
     while state < subsets.numbers.size[0]:
-        for place in range(_list_moves(words, labels, subsets, state, moves)):
-            label = moves.labels[place]
-            example = words.arcs[moves.first[label]]
-            steps += _take_moves(words, moves, label, closure)
-            closing_steps = close(epsilons, closure)
-            if closing_steps == NEGATIVE_LOOP:
-                return NEGATIVE_LOOP
+        for place in range(_list_arcs(labelled, labels, subsets, state, lists)):
+            label = lists.labels[place]
+            example = labelled.arcs[lists.first[label]]
+            steps += _take_arcs(labelled, lists, label, closure)
+            closing_steps = relax(epsilons, closure)
+            if closing_steps == NEGATIVE_CYCLE:
+                return NEGATIVE_CYCLE
             steps += closing_steps
             is_full = subsets.offsets[subsets.numbers.size[0]] + closure.size[0] > len(subsets.members)
             if is_full or num_arcs == len(result.arcs) or steps > _STEPS_PER_ARC * len(result.arcs):
                 return _NO_ROOM
-            paid = _lowest_cost(words, closure)
-            target = _number_subset(words, closure, paid, subsets, result)
-            set_arc(result.arcs, num_arcs, example.ilabel, example.olabel, paid, target)
+            arc_cost = _lowest_cost(labelled, closure)
+            target = _number_subset(labelled, closure, arc_cost, subsets, result)
+            set_arc(result.arcs, num_arcs, example.ilabel, example.olabel, arc_cost, target)
             num_arcs += 1
         state += 1
         result.offsets[state] = num_arcs
@@ -108,58 +116,55 @@ def _determinize(
 
 
 @subkernel
-def _list_moves(words: Fst, labels: Ints, subsets: Subsets, state: int, moves: Moves) -> int:
+def _list_arcs(labelled: Fst, labels: Ints, subsets: Subsets, state: int, lists: ArcLists) -> int:
     """Returns the number of labels."""
     count = 0
     for place in range(subsets.offsets[state], subsets.offsets[state + 1]):
         member = subsets.members[place]
-        for index in range(words.offsets[member], words.offsets[member + 1]):
+        for index in range(labelled.offsets[member], labelled.offsets[member + 1]):
             label = labels[index]
-            if moves.first[label] == _NONE:
-                moves.labels[count], count = label, count + 1
-            moves.following[index], moves.first[label] = moves.first[label], index
-            moves.cost[index] = subsets.owed[place] + words.arcs[index].cost
+            if lists.first[label] == NO_ARC:
+                lists.labels[count], count = label, count + 1
+            lists.following[index], lists.first[label] = lists.first[label], index
+            lists.cost[index] = subsets.residual[place] + labelled.arcs[index].cost
     return count
 
 
 @subkernel
-def _take_moves(words: Fst, moves: Moves, label: int, closure: Closure) -> int:
+def _take_arcs(labelled: Fst, lists: ArcLists, label: int, closure: Distances) -> int:
     """Empty the label's list into the closure, and return its length."""
     count = 0
-    while moves.first[label] != _NONE:
-        index = moves.first[label]
-        reach(closure, words.arcs[index].target, moves.cost[index], 0)
-        moves.first[label], count = moves.following[index], count + 1
+    while lists.first[label] != NO_ARC:
+        index = lists.first[label]
+        reach(closure, labelled.arcs[index].target, lists.cost[index], NO_ARC, 0)
+        lists.first[label], count = lists.following[index], count + 1
     return count
 
 
 @subkernel
-def _lowest_cost(words: Fst, closure: Closure) -> float:
+def _lowest_cost(labelled: Fst, closure: Distances) -> float:
     lowest = math.inf
     for place in range(closure.size[0]):
         state = closure.states[place]
-        has_words = words.offsets[state] < words.offsets[state + 1]
-        lowest = min(lowest, closure.cost[state] + (0.0 if has_words else words.finals[state]))
+        has_labels = labelled.offsets[state] < labelled.offsets[state + 1]
+        lowest = min(lowest, closure.cost[state] + (0.0 if has_labels else labelled.finals[state]))
     return lowest
 
 
 @subkernel
-def _number_subset(words: Fst, closure: Closure, paid: float, subsets: Subsets, result: Fst) -> int:
-    """Empty the closure into a state of the result, new or old. Only states with words are members."""
+def _number_subset(labelled: Fst, closure: Distances, arc_cost: float, subsets: Subsets, result: Fst) -> int:
+    """Empty the closure into a state of the result, new or old. Only states with labels are members."""
     fresh = subsets.numbers.size[0]
     end, final, digest = subsets.offsets[fresh], math.inf, np.uint64(0)
-    for place in range(closure.size[0]):
-        state = closure.states[place]
-        owed = closure.cost[state] - paid
-        final = min(final, owed + words.finals[state])
-        if words.offsets[state] < words.offsets[state + 1]:
-            subsets.members[end], subsets.owed[end], end = state, owed, end + 1
-            digest += _hash(np.uint64(state), owed)
-    key, collisions = np.int64(_hash(digest, final) >> np.uint64(33)), 0
+    for state in closure.states[: closure.size[0]]:
+        closure.cost[state] -= arc_cost
+        final = min(final, closure.cost[state] + labelled.finals[state])
+        if labelled.offsets[state] < labelled.offsets[state + 1]:
+            subsets.members[end], subsets.residual[end], end = state, closure.cost[state], end + 1
+            digest += _hash(np.uint64(state), closure.cost[state])
+    key, collisions = int(np.int64(_hash(digest, final) >> np.uint64(33))), 0
     number = number_pair(subsets.numbers, key, collisions)
-    while number != fresh and not _is_same(
-        subsets, number, closure, paid, end - subsets.offsets[fresh], final
-    ):
+    while number != fresh and not _is_same(subsets, number, closure, end - subsets.offsets[fresh], final):
         collisions += 1
         number = number_pair(subsets.numbers, key, collisions)
     clear(closure)
@@ -169,11 +174,11 @@ def _number_subset(words: Fst, closure: Closure, paid: float, subsets: Subsets, 
 
 
 @subkernel
-def _is_same(subsets: Subsets, number: int, closure: Closure, paid: float, size: int, final: float) -> bool:
+def _is_same(subsets: Subsets, number: int, closure: Distances, size: int, final: float) -> bool:
     begin, end = subsets.offsets[number], subsets.offsets[number + 1]
     is_same = end - begin == size and quantized(subsets.finals[number]) == quantized(final)
     for place in range(begin, end):
-        is_same &= quantized(closure.cost[subsets.members[place]] - paid) == quantized(subsets.owed[place])
+        is_same &= quantized(closure.cost[subsets.members[place]]) == quantized(subsets.residual[place])
     return bool(is_same)
 
 

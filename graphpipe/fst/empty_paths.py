@@ -1,41 +1,76 @@
-"""Paths without words. Left in a slot, they would close loops of epsilons in G, which decoders reject."""
+"""Removes the paths that read and write nothing where they do harm: as a whole string, and as a cycle.
+
+Unlike full epsilon removal, both leave other epsilons alone, so a back-off LM keeps its size.
+"""
 
 import numpy as np
 
 from graphpipe.errors import LimitError
-from graphpipe.kernels.jit import kernel
-from graphpipe.types.arrays import Flags, Floats, Ints, Records
+from graphpipe.types.arrays import Flags, Floats, Records
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
 
-from .closure import costs_from
 from .connect import connect
+from .epsilons import on_epsilon_cycles
+from .renumber import subgraph
+from .shortest_distance import shortest_distance
 
-MAX_STATES_IN_LOOPS = 1000
+MAX_STATES_ON_CYCLES = 1000
 
 
 def is_epsilon(arcs: Records) -> Flags:
+    """Which arcs have epsilon on both sides."""
     return (arcs["ilabel"] == EPSILON) & (arcs["olabel"] == EPSILON)
 
 
-def without_empty_phrase(fst: Fst) -> tuple[Fst, float]:
-    """The graph of all other phrases, whose start no arc enters; and what the empty one cost, or infinity.
+def without_empty_string(fst: Fst) -> tuple[Fst, float]:
+    """The connected graph of all other strings, and what the empty one cost, or infinity.
 
-    The graph has no states if there is no other phrase.
+    Until its first label, a path runs through a copy of the graph in which no state is final.
     """
-    costs = costs_from(fst.keeping_arcs(is_epsilon(fst.arcs)), 0)
-    # Before the first word, a path runs through copies of these states, and the copies are not final.
-    is_early = costs < np.inf
-    copy_of, count = np.cumsum(is_early) - 1, int(is_early.sum())
-    sources, arcs = fst.sources(), fst.arcs.copy()
-    early = arcs.compress(is_early[sources])
-    early["target"] = np.where(is_epsilon(early), copy_of[early["target"]], early["target"] + count)
-    arcs["target"] += count
-    split = Fst.from_arcs(
-        np.concatenate([copy_of[sources[is_early[sources]]], sources + count]),
-        np.concatenate([early, arcs]),
-        np.concatenate([np.full(count, NOT_FINAL), fst.finals]),
+    before_label, after_label = fst.arcs.copy(), fst.arcs.copy()
+    before_label["target"][~is_epsilon(fst.arcs)] += fst.num_states
+    after_label["target"] += fst.num_states
+    doubled = Fst(
+        np.concatenate([fst.offsets[:-1], fst.offsets + fst.num_arcs]),
+        np.concatenate([before_label, after_label], dtype=fst.arcs.dtype),
+        np.concatenate([np.full(fst.num_states, NOT_FINAL), fst.finals]),
     )
-    return connect(split), float(np.min(costs + fst.finals))
+    empty_costs = shortest_distance(fst.keeping_arcs(is_epsilon(fst.arcs))).cost + fst.finals
+    return connect(doubled), float(empty_costs.min())
+
+
+def without_epsilon_cycles(fst: Fst) -> Fst:
+    """Every string keeps its best cost, and every state its number. Arcs are not sorted.
+
+    A state on a cycle is split into an entrance and an exit. In place of the cycles' own arcs, one epsilon
+    stands for the best path from each entrance to each exit.
+    """
+    is_on_cycle = on_epsilon_cycles(fst.keeping_arcs(is_epsilon(fst.arcs)))
+    if not is_on_cycle.any():
+        return fst
+    if is_on_cycle.sum() > MAX_STATES_ON_CYCLES:
+        raise LimitError(
+            f"{is_on_cycle.sum():,} states lie on loops with no words (limit {MAX_STATES_ON_CYCLES:,}).",
+            "Repeat only what has at least one word.",
+        )
+    sources = fst.sources()
+    is_replaced = is_epsilon(fst.arcs) & is_on_cycle[sources] & is_on_cycle[fst.arcs["target"]]
+    cycles, states = subgraph(fst, np.flatnonzero(is_replaced))
+    costs = np.array([shortest_distance(cycles, state).cost for state in range(len(states))])
+
+    entrance_of, exit_of = np.arange(fst.num_states), np.arange(fst.num_states)
+    entrance_of[states] = fst.num_states + np.arange(len(states))
+    # Paths enter at the start, so there it is the entrance that keeps the number.
+    entrance_of[0], exit_of[0] = 0, entrance_of[0]
+    finals = np.full(fst.num_states + len(states), NOT_FINAL)
+    finals[exit_of] = fst.finals
+
+    kept = fst.arcs.compress(~is_replaced)
+    kept["target"] = entrance_of[kept["target"]]
+    firsts, lasts = np.nonzero(costs < np.inf)
+    best_paths = make_arcs(EPSILON, EPSILON, costs[firsts, lasts], exit_of[states[lasts]])
+    sources = np.concatenate([exit_of[sources[~is_replaced]], entrance_of[states[firsts]]])
+    return Fst.from_arcs(sources, np.concatenate([kept, best_paths]), finals)
 
 
 def with_skips(fst: Fst, skip_costs: Floats) -> Fst:
@@ -45,75 +80,4 @@ def with_skips(fst: Fst, skip_costs: Floats) -> Fst:
         return fst
     sources, beside = fst.sources_of(skipped), fst.arcs.take(skipped)
     skips = make_arcs(EPSILON, EPSILON, beside["cost"] + skip_costs[skipped], beside["target"])
-    return without_epsilon_loops(fst.with_arcs(sources, skips, fst.finals))
-
-
-def without_epsilon_loops(fst: Fst) -> Fst:
-    """Every phrase keeps its best cost, and every state its number.
-
-    A state in a loop is split in two: arcs enter the one half and leave the other, and one epsilon arc
-    stands for the best way from each first half to each second half.
-    """
-    is_silent = is_epsilon(fst.arcs)
-    epsilons = fst.keeping_arcs(is_silent)
-    in_loop = in_loops(epsilons)
-    states = np.flatnonzero(in_loop)
-    if not len(states):
-        return fst
-    if len(states) > MAX_STATES_IN_LOOPS:
-        raise LimitError(
-            f"{len(states):,} states lie on loops with no words (limit {MAX_STATES_IN_LOOPS:,}).",
-            "Let no slot match the empty phrase, or leave slots.NAME.determinize on.",
-        )
-    is_inner = in_loop[epsilons.sources()] & in_loop[epsilons.arcs["target"]]
-    place, inner = np.cumsum(in_loop) - 1, epsilons.keeping_arcs(is_inner)
-    inner.arcs["target"] = place[inner.arcs["target"]]
-    loops = Fst.from_arcs(place[inner.sources()], inner.arcs, fst.finals[states])
-    costs = np.array([costs_from(loops, state) for state in range(len(states))])
-
-    entered, left = np.arange(fst.num_states, dtype=np.int32), np.arange(fst.num_states)
-    entered[states] = fst.num_states + np.arange(len(states))
-    # Paths enter at the start, so there it is the first half that keeps the number.
-    entered[0], left[0] = 0, entered[0]
-    finals = np.full(fst.num_states + len(states), NOT_FINAL)
-    finals[left] = fst.finals
-    origins, ends = np.nonzero(costs < np.inf)
-    shortcuts = make_arcs(EPSILON, EPSILON, costs[origins, ends], left[states[ends]])
-
-    is_outer = ~is_silent
-    is_outer[is_silent] = ~is_inner
-    outer = fst.keeping_arcs(is_outer)
-    outer.arcs["target"] = entered[outer.arcs["target"]]
-    moved = outer.arcs_of(0)
-    rest = Fst((outer.offsets - len(moved)).clip(0), outer.arcs[len(moved) :], outer.finals)
-    sources = np.concatenate([np.full(len(moved), left[0]), entered[states[origins]]])
-    return rest.with_arcs(sources, np.concatenate([moved, shortcuts]), finals)
-
-
-def in_loops(fst: Fst) -> Flags:
-    """Which states lie on a loop, or on a path from one loop to another."""
-    backwards = fst.arcs.copy()
-    backwards["target"] = fst.sources()
-    return _after_loops(fst) & _after_loops(Fst.from_arcs(fst.arcs["target"], backwards, fst.finals))
-
-
-def _after_loops(fst: Fst) -> Flags:
-    arcs_in = np.bincount(fst.arcs["target"], minlength=fst.num_states)
-    _peel(fst, arcs_in, np.empty(fst.num_states, np.int64))
-    return arcs_in > 0
-
-
-@kernel
-def _peel(fst: Fst, arcs_in: Ints, stack: Ints) -> None:
-    """Take away the arcs of states that no arc enters, until there are none."""
-    size = 0
-    for state in range(len(arcs_in)):
-        if not arcs_in[state]:
-            stack[size], size = state, size + 1
-    while size:
-        state, size = stack[size - 1], size - 1
-        for index in range(fst.offsets[state], fst.offsets[state + 1]):
-            target = fst.arcs[index].target
-            arcs_in[target] -= 1
-            if not arcs_in[target]:
-                stack[size], size = target, size + 1
+    return without_epsilon_cycles(fst.with_arcs(sources, skips, fst.finals))

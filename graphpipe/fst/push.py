@@ -1,4 +1,4 @@
-"""Costs seen as probabilities: how much leaves a state, and moving costs so that it is 1."""
+"""Weight pushing in the log semiring, and the stochasticity that it brings about."""
 
 import math
 
@@ -29,7 +29,7 @@ def stochasticity(fst: Fst) -> list[float]:
 def pushed(fst: Fst) -> tuple[Fst, float] | None:
     """The graph with each state's probabilities summing to 1, and the cost that every path has lost by it.
 
-    None if the paths have no finite sum. `fst` must be connected.
+    None if the paths have no finite sum. `fst` must be connected. States and arcs keep their order.
     """
     totals = np.full(fst.num_states, np.inf)
     sweeps = min(max(_MAX_STEPS // (fst.num_arcs + 1), _MIN_SWEEPS), _MAX_SWEEPS)
@@ -51,7 +51,7 @@ def _sum_states(fst: Fst, ahead: Floats, sums: Floats) -> float:
         total = fst.finals[state]
         for index in range(fst.offsets[state], fst.offsets[state + 1]):
             arc = fst.arcs[index]
-            total = _either(total, arc.cost + ahead[min(arc.target, len(ahead) - 1)])
+            total = _log_add(total, arc.cost + ahead[min(arc.target, len(ahead) - 1)])
         if total != sums[state]:
             change = max(change, abs(total - sums[state]))
         sums[state] = total
@@ -59,6 +59,6 @@ def _sum_states(fst: Fst, ahead: Floats, sums: Floats) -> float:
 
 
 @subkernel
-def _either(first: float, second: float) -> float:
+def _log_add(first: float, second: float) -> float:
     low, high = min(first, second), max(first, second)
     return low if high == math.inf else low - math.log1p(math.exp(low - high))

@@ -10,7 +10,7 @@ import numpy as np
 from graphpipe.errors import ConfigError, GraphpipeError, LimitError
 from graphpipe.fst.connect import connect
 from graphpipe.fst.determinize import determinized
-from graphpipe.fst.empty_paths import with_skips, without_empty_phrase, without_epsilon_loops
+from graphpipe.fst.empty_paths import with_skips, without_empty_string, without_epsilon_cycles
 from graphpipe.fst.epsilons import epsilon_order
 from graphpipe.fst.minimize import minimized
 from graphpipe.fst.push import pushed
@@ -39,7 +39,7 @@ def prepare_slots(grammars: Sequence[Spelled], vocabulary: Vocabulary) -> dict[i
         with _blamed_on(source):
             fst, entry_cost = _optimized(grammars[index].fst, source)
             fst = with_skips(fst, skip_costs(vocabulary.calls(fst.arcs), slots))
-            fst, empty_cost = without_empty_phrase(fst)
+            fst, empty_cost = without_empty_string(fst)
             _check_words_are_spoken(fst, vocabulary)
         fst.arcs_of(0)["cost"] += entry_cost - source.options.boost
         slots[index] = Slot(fst, entry_cost + empty_cost)
@@ -85,7 +85,7 @@ def _optimized(fst: Fst, source: Source) -> tuple[Fst, float]:
     options, entry_cost = source.options, 0.0
     normalize = source.format == "phrases" if options.normalize is None else options.normalize
     deterministic = _determinized_if_wanted(fst, source)
-    fst = deterministic or without_epsilon_loops(fst)
+    fst = deterministic or without_epsilon_cycles(fst)
     if normalize or source.format == "jsgf":
         if stochastic := pushed(fst):
             fst, entry_cost = stochastic[0], 0.0 if normalize else stochastic[1]

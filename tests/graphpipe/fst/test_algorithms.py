@@ -7,10 +7,11 @@ import pytest
 from graphpipe.errors import GraphpipeError, LimitError
 from graphpipe.fst import determinize
 from graphpipe.fst.connect import connect
-from graphpipe.fst.empty_paths import without_empty_phrase, without_epsilon_loops
+from graphpipe.fst.empty_paths import without_empty_string, without_epsilon_cycles
 from graphpipe.fst.epsilons import epsilon_order
 from graphpipe.fst.minimize import minimized
 from graphpipe.fst.push import pushed, stochasticity
+from graphpipe.fst.shortest_path import shortest_path
 from graphpipe.types.fst import Fst, make_arcs
 from tests.support.slots import phrases_of
 
@@ -67,13 +68,23 @@ def test_loops_without_costs_are_made_deterministic():
 
 def test_loops_of_epsilons_and_the_empty_phrase_are_taken_out():
     for fst in random_acceptors(200, word_loops=True):
-        expected, unlooped = language(fst), without_epsilon_loops(fst)
+        expected, unlooped = language(fst), without_epsilon_cycles(fst)
         assert epsilon_order(unlooped) is not None
         assert language(unlooped) == pytest.approx(expected, abs=1e-5)
-        rest, empty_cost = without_empty_phrase(unlooped)
+        rest, empty_cost = without_empty_string(unlooped)
         assert empty_cost == pytest.approx(expected.pop("", math.inf), abs=1e-5)
         assert language(rest) == pytest.approx(expected, abs=1e-5)
         assert 0 not in rest.arcs["target"]
+
+
+def test_the_shortest_path_is_a_path_and_none_is_cheaper():
+    for fst in random_acceptors(200, word_loops=False):
+        path = shortest_path(fst)
+        arcs = fst.arcs[path.arcs]
+        states = [0, *arcs["target"]]
+        assert fst.sources()[path.arcs].tolist() == states[:-1]
+        assert path.cost == pytest.approx(arcs["cost"].sum() + fst.finals[states[-1]], abs=1e-5)
+        assert path.cost == pytest.approx(min(language(fst).values()), abs=1e-5)
 
 
 def test_pushing_makes_every_state_sum_to_one():
@@ -141,7 +152,7 @@ def test_a_grammar_may_grow_beyond_the_first_guess():
     assert determinize.determinized(fst).num_states == 2**13
 
 
-@pytest.mark.parametrize("operation", [determinize.determinized, without_epsilon_loops])
+@pytest.mark.parametrize("operation", [determinize.determinized, without_epsilon_cycles])
 def test_a_negative_loop_of_epsilons_is_refused(operation):
     with pytest.raises(GraphpipeError, match="negative cost"):
         operation(acceptor([(0, 1, 1, 0), (1, 2, 0, 1.0), (2, 1, 0, -1.5)], {2: 0}))
