@@ -6,7 +6,6 @@ from typing import Literal, cast
 from graphpipe.decode.references import References
 from graphpipe.engine.stage import Stage, setting
 from graphpipe.formats.transcripts import read_transcripts
-from graphpipe.lang.alphabet import UNSPACED
 
 from .keys import TranscriptsFile
 
@@ -25,9 +24,6 @@ class ReadReferences(Stage):
 
     def run(self) -> References:
         transcripts = read_transcripts(cast(Path, self.text))
-        if self.unit != "auto":
-            return References(transcripts, self.unit == "character")
-        words = [word for transcript in transcripts.values() for word in transcript]
-        # A character of a script without spaces counts about as much as a word of another.
-        unspaced = [sum(map(len, UNSPACED.findall(word))) for word in words]
-        return References(transcripts, sum(unspaced) > unspaced.count(0))
+        if self.unit == "auto":
+            return References.in_unit_of_script(transcripts)
+        return References(transcripts, self.unit == "character")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from graphpipe.engine.stage import Stage, setting
 from graphpipe.errors import ConfigError
-from graphpipe.formats import kinds
 from graphpipe.formats.tokens import files_beside, read_token_file
 from graphpipe.lang.blank import place_blank
 from graphpipe.lang.boundary import find_boundary
@@ -38,8 +37,7 @@ class ReadTokens(Stage):
         path = self.tokens or self.tokenizer
         if path is None:
             raise ConfigError("No token file is given.", "Add lang.tokens=FILE, or a preset: +lang=bpe500.")
-        with kinds.expecting(path, kinds.TOKENS, kinds.PIECE_MODEL, kinds.JSON, kinds.WORD_LIST):
-            file = read_token_file(path)
+        file = read_token_file(path)
         tokens = place_blank(path, file, self.blank)
         tokens = replace(tokens, boundary=find_boundary(tokens.labels, self.boundary, file.separator))
         text = f"{tokens.describe()}; {tokens.describe_boundary()}"

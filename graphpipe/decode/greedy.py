@@ -7,11 +7,10 @@ import numpy as np
 
 from graphpipe.lang.alphabet import byte_table
 from graphpipe.lang.pieces import CONTINUES, OPENS
+from graphpipe.letter_case import fold
 from graphpipe.types.arrays import Floats
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import CONTINUATION, WORD_START, WORDPIECE_CONTINUATION, Tokens, is_special
-
-from .words import fold
 
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")
 _SPELLINGS_TRIED = 200

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from graphpipe.errors import ConfigError
+from graphpipe.lang.alphabet import UNSPACED
+from graphpipe.letter_case import fold
 from graphpipe.notes import examples
 from graphpipe.types.artifact import artifact
-
-from .words import fold
 
 
 @artifact
@@ -15,6 +15,12 @@ from .words import fold
 class References:
     transcripts: dict[str, list[str]]
     by_character: bool
+
+    @staticmethod
+    def in_unit_of_script(transcripts: dict[str, list[str]]) -> "References":
+        """A character of a script without spaces counts about as much as a word of another."""
+        unspaced = [sum(map(len, UNSPACED.findall(word))) for words in transcripts.values() for word in words]
+        return References(transcripts, sum(unspaced) > unspaced.count(0))
 
     @property
     def rate_name(self) -> str:

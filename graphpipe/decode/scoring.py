@@ -1,21 +1,23 @@
 """Compares what was decoded with the transcripts."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
 from graphpipe.formats.text import split_fields
-from graphpipe.notes import examples, note
+from graphpipe.notes import detail, examples, note, warn
 from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import NO_BOUNDARY, Tokens
 
 from .alignment import GAP, align, count_errors
-from .decoding import DecodedUtterance
+from .decoding import DecodedUtterance, Decoding
 from .greedy import TokenText
 from .references import References
+from .words import spoken_words
 
 _RESAMPLES = 2000
 
@@ -42,6 +44,28 @@ class Evaluation:
     greedy_rate: float | None  # None where the tokens are not letters
     oov_rate: float
     utterances: list[ScoredUtterance]
+
+
+def evaluate(
+    decoding: Decoding, references: References, tokens: Tokens, lexicon: Lexicon, marks: Collection[str]
+) -> Evaluation:
+    """Score the utterances that have a transcript. `marks` are the outputs that are not spoken."""
+    ids = [utterance.id for utterance in decoding.utterances]
+    length = references.length_of(ids)
+    _note_unpaired(ids, references)
+    decoded = [utterance for utterance in decoding.utterances if utterance.id in references.transcripts]
+    scored = [_align(each, spoken_words(each.labels, lexicon, marks), references) for each in decoded]
+    greedy_errors = _greedy_errors(decoded, references, tokens, lexicon)
+    evaluation = Evaluation(
+        references.rate_name,
+        100 * sum(utterance.errors for utterance in scored) / length,
+        *_confidence_interval(scored),
+        None if greedy_errors is None else 100 * greedy_errors / length,
+        _note_unknown_words(decoded, references, lexicon, length),
+        scored,
+    )
+    _note_rates(evaluation, length)
+    return evaluation
 
 
 def _align(utterance: DecodedUtterance, words: list[str], references: References) -> ScoredUtterance:
@@ -103,7 +127,9 @@ def _note_unknown_words(
     units = "characters" if references.by_character else "words"
     text = f"{share:.2f}% of the reference {units} are outside the vocabulary"
     commonest = examples([unit for unit, _ in unknown.most_common()])
-    note("oov", f"{text}: {commonest}" if unknown else text, oov_rate=round(share, 4), count=unknown.total())
+    detail(
+        "oov", f"{text}: {commonest}" if unknown else text, oov_rate=round(share, 4), count=unknown.total()
+    )
     return share
 
 
@@ -115,4 +141,4 @@ def _note_unpaired(ids: list[str], references: References) -> None:
     }.items():
         if unpaired:
             text = f"{len(unpaired):,} utterances have no {lacking} and are not scored: {examples(unpaired)}"
-            note("unscored", text, **{f"without_{lacking}": len(unpaired)})
+            warn("unscored", text, **{f"without_{lacking}": len(unpaired)})

@@ -6,11 +6,6 @@ from graphpipe.lang.pieces import whole_words
 from graphpipe.types.lexicon import Lexicon
 
 
-def fold(word: str) -> str:
-    """LMs, tokens and transcripts often differ in letter case, which is no error of recognition."""
-    return word.casefold()
-
-
 def spoken_words(labels: Iterable[int], lexicon: Lexicon, marks: Collection[str] = ()) -> list[str]:
     """The words of a path, with the pieces of unknown words joined and without the slots' `marks`."""
     names = (lexicon.words.names[label] for label in labels)

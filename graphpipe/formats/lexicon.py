@@ -13,7 +13,7 @@ from graphpipe.kernels.jit import kernel
 from graphpipe.kernels.word_table import WordTable, is_line_end, read_word, skip_blanks
 from graphpipe.types.arrays import Bytes, Flags, Ints
 from graphpipe.types.lexicon import Lexicon, Spellings
-from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
+from graphpipe.types.symbols import EPSILON_NAME, RESERVED_SYMBOL, Symbols
 from graphpipe.types.tokens import Tokens, is_disambiguation
 
 from .text import read_head, read_text, split_fields
@@ -22,7 +22,7 @@ _NO_WORD = -1
 _HEAD_BYTES = 1000
 _FIELD = re.compile(r"[^ \t\r\n]+")
 _VARIANT = re.compile(r"(?<=[^\n])\([0-9]+\)(?=\n)")
-_RESERVED = re.compile(f"\n({EPSILON_NAME}|{SENTENCE_START}|{SENTENCE_END}|#[0-9]+)(?=\n)")
+_RESERVED = re.compile(f"\n({RESERVED_SYMBOL.pattern})(?=\n)")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 # After the probability, the Montreal Forced Aligner has three more numbers, which concern silence.
 _MFA_NUMBERS = 4

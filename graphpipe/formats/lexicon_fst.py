@@ -13,12 +13,9 @@ from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, Symbols
 from graphpipe.types.tokens import Tokens, is_disambiguation
 
-from .openfst import looks_like_fst as is_lexicon_fst
 from .openfst import read_labelled_fst
 from .openfst.user_file import labels_in, word_flags, word_table
 from .symbol_table import read_symbol_table
-
-__all__ = ["LexiconFst", "is_lexicon_fst", "read_lexicon_fst"]
 
 MAX_WORD_ARCS = 1000
 # In a lexicon few paths share an arc, so all paths together are not much longer than the graph.
@@ -38,16 +35,14 @@ class _Paths(NamedTuple):
     word_counts: Ints
 
 
-def read_lexicon_fst(
-    path: Path, tokens: Tokens, words: Path | None, words_key: str, first_id: int
-) -> LexiconFst:
-    """`words` is L's word table, named by `words_key`. `first_id` is the token file's id for column 0."""
+def read_lexicon_fst(path: Path, tokens: Tokens, words: Path | None) -> LexiconFst:
+    """`words` is L's symbol table."""
     fst, inputs, outputs = read_labelled_fst(path)
     symbols = read_symbol_table(words) if words else outputs
     if symbols is None:
         cause = "the words of this lexicon are numbers."
-        raise InputError(path, None, cause, f"Name its words.txt with {words_key}=FILE.")
-    fst.arcs["olabel"] = labels_in(symbols, path, fst.arcs["olabel"], outputs, words_key)
+        raise InputError(path, None, cause, "Name its words.txt with lm.words=FILE.")
+    fst.arcs["olabel"] = labels_in(symbols, path, fst.arcs["olabel"], outputs, "lm.words")
     if np.array_equal(fst.arcs["ilabel"], fst.arcs["olabel"]) and not inputs:
         raise _other_shape(path, "an acceptor, with no words beside its tokens")
     final_states = np.flatnonzero(np.isfinite(fst.finals))
@@ -61,7 +56,7 @@ def read_lexicon_fst(
     fst.arcs["ilabel"] = (
         _named_tokens(path, fst.arcs["ilabel"], inputs, tokens)
         if inputs
-        else _numbered_tokens(path, fst.arcs["ilabel"], fst.arcs["ilabel"][is_backoff_loop], tokens, first_id)
+        else _numbered_tokens(path, fst.arcs["ilabel"], fst.arcs["ilabel"][is_backoff_loop], tokens)
     )
     fst = fst.keeping_arcs(~is_backoff_loop)
 
@@ -99,8 +94,9 @@ def _named_tokens(path: Path, labels: Ints, names: Symbols, tokens: Tokens) -> I
     return labels_in(table, path, labels, names, "lang.tokens")
 
 
-def _numbered_tokens(path: Path, labels: Ints, backoff_labels: Ints, tokens: Tokens, first_id: int) -> Ints:
+def _numbered_tokens(path: Path, labels: Ints, backoff_labels: Ints, tokens: Tokens) -> Ints:
     """Like `_named_tokens`. `#0` follows the last token, so where L has it, it shows how L counts."""
+    first_id = tokens.first_id
     if len(backoff_labels):
         first_id = int(backoff_labels[0]) - len(tokens.names)
         if first_id not in (0, 1):

@@ -18,19 +18,19 @@ _IS_NUMBER = re.compile(_NUMBER)
 _NUMBER_AFTER_SPACE = re.compile(f" {_NUMBER}$")
 _NUMBER_AFTER_COMMA = re.compile(f"[,;] ?{_NUMBER}$")
 _SCORE = re.compile(r" :[^ \n]")
+_IN_PIECES = "marks a phrase that is already cut into pieces"
 # Each pattern begins with a plain character, which keeps the search of a long list quick.
 _NOT_WORDS = {
-    re.compile(r"<(?<![^ \n]<)(?:eps|/?s)>(?=[ \n])"): "is a reserved symbol",
-    re.compile(rf"#(?<![^ \n]#){_NUMBER}(?=[ \n])"): "is a threshold or a disambiguation symbol",
-    re.compile(rf"/(?<![0-9]/) ?{_NUMBER} ?/(?=\n)"): "is a keyword spotter's threshold",
-    re.compile(r"@(?<= @)[^ \n]+"): "is a keyword spotter's display text",
-    re.compile(rf":(?<![^ \n]:){_NUMBER}(?=[ \n])"): "is a score that does not follow a phrase",
+    r"<(?<![^ \n]<)(?:eps|/?s)>(?=[ \n])": "is a reserved symbol",
+    rf"#(?<![^ \n]#){_NUMBER}(?=[ \n])": "is a threshold or a disambiguation symbol",
+    rf"/(?<![0-9]/) ?{_NUMBER} ?/(?=\n)": "is a keyword spotter's threshold",
+    r"@(?<= @)[^ \n]+": "is a keyword spotter's display text",
+    rf":(?<![^ \n]:){_NUMBER}(?=[ \n])": "is a score that does not follow a phrase",
+    "▁": _IN_PIECES,
+    r"@(?<=[^ \n@]@)@(?= )": _IN_PIECES,
+    r"#(?<= #)#(?=[^ \n#])": _IN_PIECES,
+    r"\|(?<=(?<![^ \n])[^ \n] \|)(?=[ \n])": _IN_PIECES,  # after a single letter
 }
-# The marks of SentencePiece, subword-nmt and WordPiece, and the bar after a word that is spelled out.
-_PIECE_MARKS = [
-    re.compile(mark)
-    for mark in ("▁", r"@(?<=[^ \n@]@)@ ", r"#(?<= #)#[^ \n#]", r"\|(?<=(?<![^ \n])[^ \n] \|)(?=[ \n])")
-]
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,6 @@ def read_phrases(path: Path, weighted: bool | None, option: str) -> PhraseList:
         _refuse_unmarked_weights(path, lines, int(numbers[0]), option)
     text = _tidy("\n".join(lines).replace("\t", " "))
     _refuse_other_fields(path, text, numbers)
-    _refuse_pieces(path, text, numbers)
     return PhraseList(*_number_words(text if lines else ""), weights, numbers)
 
 
@@ -124,23 +123,15 @@ def _split_off_weights(
 
 
 def _refuse_other_fields(path: Path, text: str, numbers: Ints) -> None:
-    found = [(match, what) for pattern, what in _NOT_WORDS.items() if (match := pattern.search(text))]
+    found = [(match, what) for pattern, what in _NOT_WORDS.items() if (match := re.search(pattern, text))]
     if found:
         match, what = min(found, key=lambda pair: pair[0].start())
         raise InputError(
             path,
             int(numbers[text.count("\n", 0, match.start())]),
-            f"{match.group()[:40]!r} {what}, not a word.",
-            "Remove it: a line holds a phrase and at most a weight.",
+            f"{match.group()[:40]!r} {what}.",
+            "A line holds a phrase in whole words, and at most a weight.",
         )
-
-
-def _refuse_pieces(path: Path, text: str, numbers: Ints) -> None:
-    for mark in _PIECE_MARKS:
-        if match := mark.search(text):
-            line = int(numbers[text.count("\n", 0, match.start())])
-            remedy = "Write whole words: they are cut into the model's tokens for you."
-            raise InputError(path, line, "this phrase is already cut into pieces or letters.", remedy)
 
 
 def _number_words(text: str) -> tuple[Symbols, Ints, Ints]:

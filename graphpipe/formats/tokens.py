@@ -12,7 +12,7 @@ from typing import Any
 from graphpipe.errors import InputError
 from graphpipe.types.tokens import BLANK_NAME, WORDPIECE_CONTINUATION, shown
 
-from .kinds import is_json
+from . import kinds
 from .piece_models import is_sentencepiece_model, read_sentencepiece_model
 from .text import open_text, read_head, read_lines, split_fields
 
@@ -50,7 +50,10 @@ def read_token_file(path: Path) -> TokenFile:
     if is_sentencepiece_model(head):
         model, pieces = read_sentencepiece_model(path)
         return TokenFile(Dialect.PIECE_MODEL, *_by_id(path, _in_order(pieces)), model=model)
-    return _read_json(path) if is_json(head) or path.suffix.lower() == ".json" else _read_lines(path)
+    with kinds.expecting(path, kinds.TOKENS, kinds.JSON, kinds.WORD_LIST):
+        return (
+            _read_json(path) if kinds.is_json(head) or path.suffix.lower() == ".json" else _read_lines(path)
+        )
 
 
 def _in_order(names: Iterable[str]) -> list[Entry]:

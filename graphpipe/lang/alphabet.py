@@ -1,7 +1,7 @@
 """What a model's tokens are: letters, pieces or phones, in which case, and of which scripts."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
 from unicodedata import normalize
 
@@ -16,7 +16,7 @@ SEGMENT = re.compile(f"[{_UNSPACED}]|[^{_UNSPACED}]+")
 
 # Letters that IPA has and hardly any spelling does.
 _PHONETIC = frozenset("ɪʊʃʒɑɹʌɾːˈˌɡɐɜʁʎʔɕʂɚɝɫɯɤʑʐʝɥɒ")
-# An alphabet may have a few digraphs, and a one-case model a few stray pieces in the other case.
+# An alphabet may have a few digraphs.
 _FEW = 0.1
 _MULTILINGUAL_SIZE = 1000
 
@@ -40,15 +40,10 @@ def are_phones(tokens: Tokens) -> bool:
     return tokens.boundary not in PIECE_MARKS and not are_characters(tokens)
 
 
-def case_forms(tokens: Tokens) -> list[Callable[[str], str]]:
-    """The forms in which to try a word, best first. Byte fallback would spell even the wrong case."""
+def cased_names(tokens: Tokens) -> list[str]:
+    """The text of the tokens that shows the model's letter case, which stand-ins for bytes do not."""
     names = plain_names(tokens)
-    if byte_table(tokens):
-        names = [name.encode("ascii", errors="ignore").decode() for name in names]
-    upper, lower = sum(name != name.lower() for name in names), sum(name != name.upper() for name in names)
-    if lower < _FEW * upper:
-        return [str.upper, str]
-    return [str.lower, str] if upper < _FEW * lower else [str, str.lower, str.upper]
+    return [name.encode("ascii", errors="ignore").decode() for name in names] if byte_table(tokens) else names
 
 
 def spaces_every_character(tokens: Tokens) -> bool:

@@ -7,16 +7,22 @@ from itertools import chain
 
 import numpy as np
 
+from graphpipe.errors import ConfigError
+from graphpipe.letter_case import fold
+from graphpipe.notes import examples, warn
 from graphpipe.types.arrays import Ints, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
-from graphpipe.types.lexicon import Spellings
+from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.tokens import BYTE_LEVEL_WORD_START, PIECE_MARKS, WORD_START, Tokens, is_special
 
-from .alphabet import SEGMENT, UNSPACED, spaces_every_character
+from .alphabet import SEGMENT, UNSPACED, are_characters, are_phones, plain_names, spaces_every_character
 from .rows import NO_SPELLINGS, distinct, joined, keeping, renumbered, with_last
-from .tokenizer import Tokenizer
+from .tokenizer import Tokenizer, tokenizer_from_tokens
 
 Spell = Callable[[Sequence[str]], Spellings]
+_WORDS_PROBED = 200
+# A lexicon of characters still has its exceptions, such as words whose hyphen is left out.
+_LEAST_AGREEMENT = 0.75
 
 
 @artifact
@@ -73,6 +79,34 @@ class AutomaticSpeller:
         mark = self.tokens.labels.get(WORD_START, 0)
         is_mark = (np.diff(spellings.offsets) == 1) & (spellings.labels[spellings.offsets[:-1]] == mark)
         return keeping(spellings, ~is_mark)
+
+
+def speller_from_tokens(tokens: Tokens, given: Lexicon | None, forced: bool) -> AutomaticSpeller | None:
+    """For a model without a tokenizer. Unless `forced`, it spells only where letters can be trusted."""
+    is_trusted = forced or (_spells_by_letters(given, tokens) if given else not are_phones(tokens))
+    if not is_trusted and not any(map(UNSPACED.search, tokens.names)):
+        if given:
+            return None
+        raise ConfigError(
+            f"The tokens look like phones ({examples(plain_names(tokens))}), which letters cannot spell.",
+            "Add lang.lexicon=FILE. If they are letters or pieces after all, set lang.auto_spell=true.",
+        )
+    if is_trusted and not are_characters(tokens):
+        text = "pieces are guessed from the token list; set lang.tokenizer to get the model's own"
+        warn("tokenizer", text, guessed=True)
+    return AutomaticSpeller(tokens, tokenizer_from_tokens(tokens), unspaced_only=not is_trusted)
+
+
+def _spells_by_letters(lexicon: Lexicon, tokens: Tokens) -> bool:
+    """Whether the lexicon does what automatic spelling would. If not, the tokens may be phones."""
+    spellings = lexicon.spellings
+    verdicts = []
+    for row in range(0, len(spellings.word), len(spellings.word) // _WORDS_PROBED + 1):
+        word = lexicon.words.names[spellings.word[row]]
+        if not is_special(word):
+            written = "".join(tokens.names[label - 1] for label in spellings.labels_of(row))
+            verdicts.append(fold(written.replace(tokens.boundary, "")) == fold(word))
+    return are_characters(tokens) and sum(verdicts) >= _LEAST_AGREEMENT * len(verdicts)
 
 
 def _spell_some(spell: Spell, words: Sequence[str], chosen: Sequence[bool] | Ints) -> Spellings:

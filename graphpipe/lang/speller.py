@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphpipe.letter_case import by_folded, case_forms, fold
 from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.tokens import Tokens
 
-from .alphabet import case_forms
+from .alphabet import cased_names
 from .automatic import AutomaticSpeller
 from .rows import NO_SPELLINGS, renumbered
 
@@ -62,7 +63,7 @@ class Speller:
             is_given[attempt(self._look_up, str)] = True
             is_given[attempt(self._look_up, self._as_in_lexicon)] = True
         if self.automatic:
-            for form in case_forms(self.tokens):
+            for form in case_forms(cased_names(self.tokens)):
                 attempt(self.automatic.spell, form)
         return Traced(spellings, is_given, is_recased)
 
@@ -78,14 +79,11 @@ class Speller:
     def _as_in_lexicon(self, word: str) -> str:
         """Of the lexicon's words that differ only in case, the one in lower case is taken."""
         assert self.given
-        folded = word.casefold()
+        folded = fold(word)
         return folded if folded in self.given.words else self._cased_words.get(folded, word)
 
     @cached_property
     def _cased_words(self) -> dict[str, str]:
-        """The words by their folded form, if any has another. The lexicon's order has no say."""
+        """The words that have capitals, by their folded form. The lexicon's order has no say."""
         assert self.given
-        names = self.given.words.names
-        if (text := "".join(names)) == text.casefold():
-            return {}
-        return {name.casefold(): name for name in sorted(names)}
+        return by_folded(sorted(name for name in self.given.words.names if name != fold(name)))

@@ -13,7 +13,7 @@ import numpy as np
 from graphpipe.errors import InputError
 from graphpipe.formats.piece_models import BYTE_PIECES, load_sentencepiece, sentencepiece_model
 from graphpipe.formats.tokens import Dialect, TokenFile
-from graphpipe.notes import examples, note
+from graphpipe.notes import examples, warn
 from graphpipe.parallel import thread_count
 from graphpipe.types.arrays import Ints, offsets_of
 from graphpipe.types.artifact import artifact
@@ -148,7 +148,7 @@ def _check_fit(path: Path, pieces: list[str], tokens: Tokens) -> None:
     if 2 * len(absent) > len(pieces):
         raise InputError(path, None, text, "lang.tokenizer and lang.tokens must be of the same model.")
     if absent:
-        note("tokenizer", text, absent_pieces=len(absent))
+        warn("tokenizer", text, absent_pieces=len(absent))
 
 
 def _json_tokenizer(path: Path, file: TokenFile, tokens: Tokens) -> Tokenizer:

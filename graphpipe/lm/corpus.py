@@ -1,6 +1,5 @@
 """Text as one array of word ids."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -12,7 +11,7 @@ from graphpipe.kernels.jit import kernel
 from graphpipe.kernels.word_table import WordTable, is_line_end, read_word, skip_blanks
 from graphpipe.types.arrays import MAX_ID, Bytes, GrowingArray, Ints
 from graphpipe.types.artifact import artifact
-from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
+from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, TAG, Symbols
 
 Unit = Literal["word", "char"]
 
@@ -21,9 +20,6 @@ UNKNOWN_WORDS = (UNKNOWN_WORD, "<UNK>", "<Unk>")
 RESERVED = (UNKNOWN_WORD, SENTENCE_START, SENTENCE_END)
 UNKNOWN, START, END = range(len(RESERVED))
 FIRST_WORD = len(RESERVED)
-
-# Slot tags and the like: they have no case, and stay whole when text is cut into characters.
-TAG = re.compile(r"(<[^<>\s]{1,100}>|\$[A-Za-z_][A-Za-z0-9_]*)")
 
 
 @artifact

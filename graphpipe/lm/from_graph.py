@@ -1,10 +1,28 @@
 """G from an LM that is a graph already."""
 
+from pathlib import Path
+
 import numpy as np
 
+from graphpipe.errors import InputError
+from graphpipe.formats import kinds
+from graphpipe.formats.openfst import read_word_graph
 from graphpipe.fst.connect import connect
+from graphpipe.fst.epsilons import epsilon_order
+from graphpipe.notes import note
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, WordGraph
 from graphpipe.types.symbols import Symbols
+
+
+def read_lm_graph(path: Path, words: Path | None) -> WordGraph:
+    with kinds.expecting(path, kinds.FST):
+        graph = read_word_graph(path, words, "lm.words")
+    fst = graph.fst
+    if epsilon_order(fst) is None:
+        cause = "this G has a cycle of arcs that read no word, on which lattice decoders fail."
+        raise InputError(path, None, cause, "Remove it with fstrmepsilon.")
+    note("lm", f"a graph of {fst.describe()}", states=fst.num_states, arcs=fst.num_arcs)
+    return graph
 
 
 def graph_to_fst(lm: WordGraph, words: Symbols) -> Fst:
@@ -29,11 +47,11 @@ def _without_forks(fst: Fst) -> Fst:
         return fst
     has_one_way_in = np.bincount(np.append(targets, 0), minlength=fst.num_states) == 1
     merged = is_epsilon & forks[sources] & has_one_way_in[targets]
-    home, toll = np.arange(fst.num_states), np.zeros(fst.num_states, np.float32)
-    home[targets[merged]], toll[targets[merged]] = sources[merged], fst.arcs["cost"][merged]
+    home, entry_cost = np.arange(fst.num_states), np.zeros(fst.num_states, np.float32)
+    home[targets[merged]], entry_cost[targets[merged]] = sources[merged], fst.arcs["cost"][merged]
     for _ in range(fst.num_states.bit_length()):
-        home, toll = home[home], toll + toll[home]
+        home, entry_cost = home[home], entry_cost + entry_cost[home]
     arcs, finals = fst.arcs.compress(~merged), np.full(fst.num_states, NOT_FINAL)
-    arcs["cost"] += toll[sources[~merged]]
-    np.minimum.at(finals, home, fst.finals + toll)
+    arcs["cost"] += entry_cost[sources[~merged]]
+    np.minimum.at(finals, home, fst.finals + entry_cost)
     return connect(Fst.from_arcs(home[sources[~merged]], arcs, finals))

@@ -10,10 +10,9 @@ from graphpipe.kernels.trie import history_spans, suffix_links
 from graphpipe.parallel import for_each_span
 from graphpipe.types.arrays import Flags, Floats, Ints
 from graphpipe.types.ngrams import NgramModel
-from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START
+from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, TAG
 
 from .backoff import LEAST_MASS, normalized, unlisted_mass
-from .corpus import TAG
 from .reshape import select_ngrams
 from .scoring import Scorer, word_cost
 

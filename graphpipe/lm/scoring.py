@@ -7,12 +7,15 @@ import numpy as np
 
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.trie import find_child, suffix_links
+from graphpipe.letter_case import in_case_of
 from graphpipe.types.arrays import Flags, Floats, Ints
 from graphpipe.types.ngrams import ROOT, NgramModel, NgramTrie
 from graphpipe.types.symbols import MISSING
 
 from .corpus import START, UNKNOWN_WORDS, Corpus
-from .letter_case import in_case_of
+
+# exp() of this still fits a float, and so JSON.
+_MAX_MEAN_COST = 700.0
 
 
 class Scorer(NamedTuple):
@@ -39,6 +42,13 @@ def score_corpus(model: NgramModel, corpus: Corpus) -> WordCosts:
     _score_words(Scorer.of(model), words[corpus.ids], words[START], costs)
     predicted = corpus.ids != START
     return WordCosts(costs[predicted], words[corpus.ids[predicted]] != unknown)
+
+
+def perplexity(model: NgramModel, corpus: Corpus) -> tuple[float, int]:
+    """The perplexity without unknown words but with each sentence's end, and the number of unknown words."""
+    costs, known = score_corpus(model, corpus)
+    mean_cost = costs[known].sum() / max(known.sum(), 1)
+    return math.exp(min(mean_cost, _MAX_MEAN_COST)), int(np.count_nonzero(~known))
 
 
 @subkernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphpipe.kernels.jit import kernel
 from graphpipe.kernels.pair_table import PairTable, find_pair, number_pair
+from graphpipe.letter_case import fold
 from graphpipe.notes import note
 from graphpipe.types.arrays import Ints
 from graphpipe.types.symbols import MISSING, Symbols
@@ -16,12 +17,14 @@ from .corpus import END, START, Corpus
 SlotPhrases = Mapping[str, Corpus]
 
 
-def tag_corpus(corpus: Corpus, slots: SlotPhrases) -> Corpus:
+def tag_corpus(corpus: Corpus, slots: SlotPhrases | None) -> Corpus:
     """From left to right the longest phrase wins, and then the first slot. Letter case is ignored."""
-    folded = Symbols(()).extended(map(str.casefold, corpus.words.names))
+    if not slots:
+        return corpus
+    folded = Symbols(()).extended(map(fold, corpus.words.names))
 
     def folded_ids(text: Corpus) -> Ints:
-        return folded.lookup(map(str.casefold, text.words.names))[text.ids]
+        return folded.lookup(map(fold, text.words.names))[text.ids]
 
     # A trie of the phrases: the pair (node, word) numbered n leads to node n + 1.
     room = sum(len(phrases.ids) for phrases in slots.values())

@@ -2,21 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from graphpipe.errors import InputError
-from graphpipe.formats.text import open_text, read_rows
+from graphpipe.formats.text import open_text, read_rows, read_text, split_fields
+from graphpipe.formats.transcripts import read_transcripts
+from graphpipe.letter_case import fold
 from graphpipe.notes import examples, note
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 from graphpipe.units import counted
 
-from .corpus import END, START, Corpus, Unit
+from .corpus import Corpus, Unit
 
 BLOCK_CHARACTERS = 1 << 18
 # From fewer lines than this, ids cannot be told from words.
@@ -42,13 +44,11 @@ def read_corpus(
 
     `has_ids` says whether each line begins with an utterance id, and users set it by `ids_key`.
     """
-    if has_ids is not False and (ids := _apparent_ids(path)):
-        _refuse_joined_fields(path, ids)
-        if has_ids is None:
-            raise _ids_or_words(path, ids, ids_key)
-    corpus = Corpus.of_text(with_progress(_blocks(path, bool(has_ids)), "reading the text"), unit)
-    if not len(corpus.ids):
-        raise InputError(path, None, "it holds no words.", "Give a text file with one sentence a line.")
+    ids = [] if has_ids is False else _apparent_ids(path, _DIGIT.search, is_test=False)
+    if ids and not has_ids:
+        raise _ids_or_words(path, ids, ids_key)
+    blocks = with_progress(_blocks(path, bool(has_ids)), "reading the text")
+    corpus = _with_words(path, Corpus.of_text(blocks, unit))
     _refuse_reserved_words(path, corpus)
     counts = np.bincount(corpus.ids, minlength=len(corpus.words))
     if unit is None and counts[_matching(_UNSEGMENTED, corpus)].sum() > corpus.num_words / 2:
@@ -62,26 +62,53 @@ def read_corpus(
     return corpus
 
 
-def begins_with_ids(path: Path, known: Symbols, unit: Unit | None, ids_key: str) -> bool:
-    """Whether a test text has the form of transcripts: most lines begin with a name of their own.
+def read_test_text(path: Path, unit: Unit | None, has_ids: bool) -> Corpus:
+    lines = "\n".join(map(" ".join, read_transcripts(path).values())) if has_ids else read_text(path)
+    return _with_words(path, Corpus.of_text([lines], unit))
 
-    Such a name has words after it, and is neither a number nor one of the `known` words.
-    """
-    rows = [fields for _, fields in read_rows(path)]
-    uses = Counter(fields[0] for fields in rows)
-    firsts = [fields[0] for fields in rows if uses[fields[0]] == 1]
-    words = {*map(str.casefold, known.names)}
-    ids = [
-        first
-        for first in map(str.casefold, firsts)
-        if _DIGIT.search(first) or not words.issuperset(first if unit == "char" else [first])
-    ]
-    if 2 * len(ids) <= len(rows) or all(len(fields) == 1 for fields in rows):
-        return False
-    _refuse_joined_fields(path, ids)
-    if doubtful := [first for first in ids if first in words or first.isdigit()]:
-        raise _ids_or_words(path, doubtful, ids_key)
-    return True
+
+def is_transcripts(path: Path, known: Symbols, unit: Unit | None) -> bool:
+    """Whether most lines of a test text begin with a name that is neither a number nor a `known` word."""
+    words = set(map(fold, known.names))
+
+    def may_be_id(field: str) -> bool:
+        return bool(_DIGIT.search(field)) or not words.issuperset(
+            fold(field) if unit == "char" else [fold(field)]
+        )
+
+    ids = _apparent_ids(path, may_be_id, is_test=True)
+    if any(fold(first) in words or first.isdigit() for first in ids):
+        raise _ids_or_words(path, ids, "eval.text_ids")
+    return bool(ids)
+
+
+def _with_words(path: Path, corpus: Corpus) -> Corpus:
+    if not corpus.num_words:
+        raise InputError(path, None, "it holds no words.", "Give a text file with one sentence a line.")
+    return corpus
+
+
+def _apparent_ids(path: Path, may_be_id: Callable[[str], object], is_test: bool) -> list[str]:
+    """The first fields, if enough lines begin as in Kaldi's `text`: each with one of its own."""
+    with open_text(path) as text:
+        rows = [fields for line in text.readlines(BLOCK_CHARACTERS) if (fields := split_fields(line))]
+    uses, words = Counter(row[0] for row in rows), [word for row in rows for word in row[1:]]
+    if not is_test:
+        uses.update(words)
+    ids = [row[0] for row in rows if uses[row[0]] == 1 and may_be_id(row[0])]
+    if is_test:
+        are_enough = bool(words) and 2 * len(ids) > len(rows)
+    else:
+        mostly_numbers = 2 * sum(1 for word in words if _DIGIT.search(word)) >= len(words)
+        are_enough = not mostly_numbers and len(ids) >= max(
+            MIN_LINES_WITH_IDS, MIN_SHARE_WITH_IDS * len(rows)
+        )
+    if not are_enough:
+        return []
+    if all(map(_JOINED_FIELDS.search, ids)):
+        cause = f"its lines begin with an id and a word in one, such as {ids[0]!r}."
+        raise InputError(path, None, cause, "Put a space or a tab after each id, or leave the ids out.")
+    return ids
 
 
 def _ids_or_words(path: Path, firsts: list[str], key: str) -> InputError:
@@ -100,31 +127,6 @@ def _blocks(path: Path, has_ids: bool) -> Iterator[str]:
             yield re.sub(r"(?m)^[ \t]*[^ \t\n]+", "", block) if has_ids else block
     if marks:
         note("lm", f"{SENTENCE_START} and {SENTENCE_END} in the text, read as edges of sentences: {marks:,}")
-
-
-def _apparent_ids(path: Path) -> list[str]:
-    """The first words, if the lines begin as in Kaldi's `text`: with one that has a digit and is unique."""
-    with open_text(path) as text:
-        head = Corpus.of_text(["".join(text.readlines(BLOCK_CHARACTERS))])
-    firsts = np.flatnonzero(head.ids == START) + 1
-    ids, others = head.ids[firsts], np.delete(head.ids, firsts)
-    with_digit = _matching(_DIGIT, head)
-    ids = ids[with_digit[ids] & (np.bincount(head.ids)[ids] == 1)]
-    mostly_numbers = 2 * np.count_nonzero(with_digit[others]) >= np.count_nonzero(others > END)
-    if mostly_numbers or len(ids) < max(MIN_LINES_WITH_IDS, MIN_SHARE_WITH_IDS * len(firsts)):
-        return []
-    return [head.words.names[word] for word in ids.tolist()]
-
-
-def _refuse_joined_fields(path: Path, ids: list[str]) -> None:
-    """In a CSV file, the first word would be dropped with the id."""
-    if all(map(_JOINED_FIELDS.search, ids)):
-        raise InputError(
-            path,
-            None,
-            f"its lines begin with an id and a word in one, such as {ids[0]!r}.",
-            "Put a space or a tab after each id, or leave the ids out.",
-        )
 
 
 def _matching(pattern: re.Pattern[str], corpus: Corpus) -> Flags:

@@ -1,5 +1,6 @@
-"""Names for labels."""
+"""Names for labels, and the names that are reserved."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,11 @@ BACKOFF_NAME = "#0"
 SENTENCE_START = "<s>"
 SENTENCE_END = "</s>"
 MISSING = -1
+DISAMBIGUATION = re.compile("#[0-9]+")
+# These have a meaning in graphs, and so cannot be words.
+RESERVED_SYMBOL = re.compile(f"{EPSILON_NAME}|{SENTENCE_START}|{SENTENCE_END}|{DISAMBIGUATION.pattern}")
+# Slot tags and the like: they have no case, and stay whole when text is cut into characters.
+TAG = re.compile(r"(<[^<>\s]{1,100}>|\$[A-Za-z_][A-Za-z0-9_]*)")
 
 
 @artifact

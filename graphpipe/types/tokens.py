@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .artifact import artifact
+from .symbols import DISAMBIGUATION
 
 # The marks that pieces carry: the first two before a word's first piece, the others where a word goes on.
 WORD_START = "▁"
@@ -15,7 +16,6 @@ PIECE_MARKS = (WORD_START, BYTE_LEVEL_WORD_START, CONTINUATION, WORDPIECE_CONTIN
 NO_BOUNDARY = ""
 BLANK_NAME = "<blk>"
 _SPECIAL = re.compile(r"<[^ ]+>|\[[^ ]+\]")
-_DISAMBIGUATION = re.compile("#[0-9]+")
 
 
 def is_special(name: str) -> bool:
@@ -24,7 +24,7 @@ def is_special(name: str) -> bool:
 
 
 def is_disambiguation(name: str) -> bool:
-    return _DISAMBIGUATION.fullmatch(name) is not None
+    return DISAMBIGUATION.fullmatch(name) is not None
 
 
 def shown(token: str) -> str:

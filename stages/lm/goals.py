@@ -3,40 +3,22 @@
 from functools import partial
 from typing import ClassVar
 
-import numpy as np
-
 from graphpipe.engine.results import NewFile, OutputFiles
-from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
-from graphpipe.errors import InputError
+from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
 from graphpipe.formats.arpa.write import write_arpa
-from graphpipe.formats.text import read_text
-from graphpipe.formats.transcripts import read_transcripts
-from graphpipe.lm.corpus import Corpus
-from graphpipe.lm.scoring import score_corpus
+from graphpipe.lm.scoring import perplexity
+from graphpipe.lm.steps import ngrams_for
 from graphpipe.lm.tagging import SlotPhrases, tag_corpus
-from graphpipe.lm.text_file import begins_with_ids
+from graphpipe.lm.text_file import is_transcripts, read_test_text
 from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.units import counted
 
-from ..keys import (
-    EmissionsFile,
-    LmFst,
-    LmMaxNgrams,
-    LmMaxWords,
-    LmMix,
-    LmOrder,
-    LmPrune,
-    LmText,
-    LmUnit,
-    TranscriptsFile,
-)
-from .refiners import ngrams_for
+from ..keys import EmissionsFile, LmFst, LmUnit, TranscriptsFile
 
 LM_COMMAND = "lm"
-# exp() of this still fits a float, and so JSON.
-MAX_MEAN_COST = 700.0
+_MAKING_STAGES = ("lm_text", "lm_order", "lm_mix", "lm_vocabulary", "lm_prune")
 
 
 class WriteLm(Stage):
@@ -57,15 +39,8 @@ class WriteChangedLm(WriteLm):
     gives = ("changed_lm_file",)
     commands = BUILD_COMMANDS
 
-    text: LmText
-    order: LmOrder
-    entries: LmMix
-    max_words: LmMaxWords
-    threshold: LmPrune
-    max_ngrams: LmMaxNgrams
-
-    def applies(self) -> bool:
-        return any(value for _, value in self)
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return any(stage.name in _MAKING_STAGES for stage in pipeline.stages)
 
 
 class MeasurePerplexity(Stage):
@@ -86,30 +61,15 @@ class MeasurePerplexity(Stage):
         return self.transcripts is not None and self.fst is None
 
     def run(self, lm: NgramModel | WordGraph, slot_phrases: SlotPhrases | None = None) -> float:
-        """Unknown words are left out of the mean, and each sentence's end counts."""
         assert self.transcripts
         model = ngrams_for("The perplexity", lm)
-        has_ids = True if self.emissions else self.has_ids
+        has_ids = bool(self.emissions) or self.has_ids
         if has_ids is None:
-            has_ids = begins_with_ids(self.transcripts, model.words, self.unit, "eval.text_ids")
-        if has_ids:
-            lines, source = "\n".join(map(" ".join, read_transcripts(self.transcripts).values())), "eval.text"
-        else:
-            lines, source = read_text(self.transcripts), "eval.text, read as sentences without ids"
-        text = Corpus.of_text([lines], self.unit)
-        if not text.num_words:
-            raise InputError(self.transcripts, None, "it holds no words.", "Give one sentence a line.")
-        text = tag_corpus(text, slot_phrases) if slot_phrases else text
-        costs, known = score_corpus(model, text)
-        perplexity = float(np.exp(min(costs[known].sum() / max(known.sum(), 1), MAX_MEAN_COST)))
-        words, unknown = text.num_words, int(np.count_nonzero(~known))
-        rate = unknown / words
-        note(
-            "perplexity",
-            f"{perplexity:,.2f} on {source}; {unknown:,} of {counted(words, 'word')} unknown ({rate:.2%})",
-            perplexity=perplexity,
-            words=words,
-            unknown_words=unknown,
-            unknown_rate=rate,
-        )
-        return perplexity
+            has_ids = is_transcripts(self.transcripts, model.words, self.unit)
+        text = tag_corpus(read_test_text(self.transcripts, self.unit, has_ids), slot_phrases)
+        value, unknown = perplexity(model, text)
+        words, rate = text.num_words, unknown / text.num_words
+        source = "eval.text" if has_ids else "eval.text, read as sentences without ids"
+        line = f"{value:,.2f} on {source}; {unknown:,} of {counted(words, 'word')} unknown ({rate:.2%})"
+        note("perplexity", line, perplexity=value, words=words, unknown_words=unknown, unknown_rate=rate)
+        return value

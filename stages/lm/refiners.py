@@ -1,33 +1,30 @@
 """The stages that change an n-gram LM, in the order in which they run."""
 
-from dataclasses import replace
-
 from graphpipe.engine.stage import FilePath, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.formats.arpa.read import read_arpa
-from graphpipe.lm.letter_case import in_case_of
 from graphpipe.lm.mix import fit_weights, mix, share_out
 from graphpipe.lm.prune import limit_vocabulary, prune
 from graphpipe.lm.reshape import cut_to_order
-from graphpipe.lm.summary import note_size
+from graphpipe.lm.steps import corpus_in_case_of, model_in_case_of, model_of_text, ngrams_for, note_size
 from graphpipe.lm.tagging import SlotPhrases, tag_corpus
 from graphpipe.lm.text_file import read_corpus
-from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
-from graphpipe.types.symbols import Symbols
 from graphpipe.units import counted
 
-from ..keys import LmMaxNgrams, LmMaxWords, LmMix, LmOrder, LmPrune, LmText, MixedLm
-from .sources import TextOptions
-
-
-def ngrams_for(user: str, lm: NgramModel | WordGraph) -> NgramModel:
-    if isinstance(lm, WordGraph):
-        raise ConfigError(
-            f"{user} works on n-grams, but the LM is a graph (lm.fst).", "Give the LM as lm.arpa or lm.text."
-        )
-    return lm
+from ..keys import (
+    DEFAULT_ORDER,
+    LmCutoffs,
+    LmMaxNgrams,
+    LmMaxWords,
+    LmMix,
+    LmOrder,
+    LmPrune,
+    LmText,
+    LmUnit,
+    MixedLm,
+)
 
 
 class CutOrder(Stage):
@@ -49,12 +46,15 @@ class CutOrder(Stage):
         return cut
 
 
-class MixLms(Stage, TextOptions):
+class MixLms(Stage):
     name = "lm_mix"
     gives = ("lm",)
     rank = 200
 
     entries: LmMix
+    order: LmOrder
+    cutoffs: LmCutoffs
+    unit: LmUnit
     development: FilePath | None = setting(
         "lm.mix_dev", None, "Held-out text on which to fit the weights that lm.mix leaves open."
     )
@@ -78,11 +78,11 @@ class MixLms(Stage, TextOptions):
 
     def run(self, lm: NgramModel | WordGraph, slot_phrases: SlotPhrases | None = None) -> NgramModel:
         main = ngrams_for("lm.mix", lm)
-        models = [main, *(self._model_of(entry, main.words, slot_phrases) for entry in self.entries)]
+        models = [main, *(self._model_of(entry, main, slot_phrases) for entry in self.entries)]
         given = [None, *(entry.weight for entry in self.entries)]
         if self.development:
             text = read_corpus(self.development, self.unit, self.development_ids, "lm.mix_dev_ids")
-            weights = fit_weights(models, given, tag_corpus(text, slot_phrases) if slot_phrases else text)
+            weights = fit_weights(models, given, tag_corpus(text, slot_phrases))
         else:
             weights = share_out(given)
         mixed = mix(models, weights.tolist())
@@ -91,17 +91,14 @@ class MixLms(Stage, TextOptions):
         note_size(f"mixed with the {kind} {shown}", mixed, weights=weights.tolist())
         return mixed
 
-    def _model_of(self, entry: MixedLm, known: Symbols, slots: SlotPhrases | None) -> NgramModel:
+    def _model_of(self, entry: MixedLm, main: NgramModel, slots: SlotPhrases | None) -> NgramModel:
         if entry.text:
-            corpus = read_corpus(entry.text, self.unit, entry.ids, "its lm.mix entry's ids")
-            return self.model_of_text(entry.text, corpus, slots, known)
+            corpus = corpus_in_case_of(
+                main, read_corpus(entry.text, self.unit, entry.ids, "its lm.mix entry's ids")
+            )
+            return model_of_text(entry.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slots)
         assert entry.arpa
-        model = read_arpa(entry.arpa)
-        names = in_case_of(known, model.words.names)
-        # Words that differ only in case were kept apart on purpose.
-        if names is not model.words.names and len(set(names)) == len(names):
-            note("lm", "this LM is read in the letter case of the main one")
-            model = replace(model, words=Symbols(tuple(names)))
+        model = model_in_case_of(main, read_arpa(entry.arpa))
         return cut_to_order(model, self.order or model.order)
 
 

@@ -1,23 +1,18 @@
-"""The stages that give the LM as n-grams: from an ARPA file, or from text."""
+"""The stages that give the LM: from an ARPA file, from text, or as a graph."""
 
-from pathlib import Path
-
-from graphpipe.engine.stage import Options, Stage, setting
-from graphpipe.errors import ConfigError, InputError
+from graphpipe.engine.stage import Stage, setting
+from graphpipe.errors import ConfigError
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.grammar.slots.sources import format_of, read_slot_phrases
-from graphpipe.lm.corpus import FIRST_WORD, Corpus
-from graphpipe.lm.kneser_ney import estimate
-from graphpipe.lm.letter_case import in_case_of
-from graphpipe.lm.summary import note_size
-from graphpipe.lm.tagging import SlotPhrases, note_tags, tag_corpus
+from graphpipe.lm.corpus import Corpus
+from graphpipe.lm.from_graph import read_lm_graph
+from graphpipe.lm.steps import model_of_text
+from graphpipe.lm.tagging import SlotPhrases
 from graphpipe.lm.text_file import read_corpus
-from graphpipe.notes import note
+from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
-from graphpipe.types.symbols import Symbols
-from graphpipe.units import counted
 
-from ..keys import DEFAULT_ORDER, LmArpa, LmCutoffs, LmFst, LmOrder, LmText, LmUnit, Slots
+from ..keys import DEFAULT_ORDER, LmArpa, LmCutoffs, LmFst, LmOrder, LmText, LmUnit, Slots, WordTable
 
 
 class ReadArpa(Stage):
@@ -43,37 +38,29 @@ class ReadArpa(Stage):
         return read_arpa(self.arpa)
 
 
-class TextOptions(Options):
-    """How text becomes an LM."""
+class ReadFst(Stage):
+    name = "lm_fst"
+    gives = ("lm",)
 
-    order: LmOrder
-    cutoffs: LmCutoffs
-    unit: LmUnit
+    fst: LmFst
+    words: WordTable
 
-    def model_of_text(
-        self, path: Path, corpus: Corpus, slots: SlotPhrases | None, known: Symbols | None = None
-    ) -> NgramModel:
-        """`known` holds the words of an LM that this one will join."""
-        if known and (names := in_case_of(known, corpus.words.names)) is not corpus.words.names:
-            note("lm", "the text is read in the letter case of the main LM")
-            corpus = Corpus.renumbered(names, corpus.ids)
-        if slots:
-            corpus = tag_corpus(corpus, slots)
-            note_tags(corpus, slots)
-        model = estimate(corpus, self.order or DEFAULT_ORDER, self.cutoffs)
-        if len(model.words) == FIRST_WORD < len(corpus.words):
-            raise InputError(path, None, "lm.cutoffs leaves none of its words.", "Lower the first cut-off.")
-        sentences, words = corpus.num_sentences, corpus.num_words
-        source = f"from {counted(words, 'word')} in {counted(sentences, 'sentence')}"
-        note_size(source, model, words=words, sentences=sentences)
-        return model
+    def applies(self) -> bool:
+        return self.fst is not None
+
+    def run(self) -> WordGraph:
+        assert self.fst
+        return read_lm_graph(self.fst, self.words)
 
 
-class EstimateLm(Stage, TextOptions):
+class EstimateLm(Stage):
     name = "lm_text"
     gives = ("lm",)
 
     text: LmText
+    order: LmOrder
+    cutoffs: LmCutoffs
+    unit: LmUnit
     has_ids: bool | None = setting(
         "lm.text_ids", None, "Whether each line of lm.text begins with an utterance id, which is left out."
     )
@@ -83,7 +70,8 @@ class EstimateLm(Stage, TextOptions):
 
     def run(self, slot_phrases: SlotPhrases | None = None) -> NgramModel:
         assert self.text
-        return self.model_of_text(self.text, read_corpus(self.text, self.unit, self.has_ids), slot_phrases)
+        corpus = read_corpus(self.text, self.unit, self.has_ids)
+        return model_of_text(self.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slot_phrases)
 
 
 class ReadSlotPhrases(Stage):

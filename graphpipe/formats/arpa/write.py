@@ -51,18 +51,9 @@ def _lines(trie: NgramTrie, parents: Ints, names: _Names, order: int, nodes: Int
     for place in reversed(range(order)):
         words[place] = trie.word[nodes]
         nodes = parents[nodes]
-    room = _name_bytes(words, names) + len(nodes) * (order + 2 * NUMBER_BYTES)
+    room = (names.offsets[words + 1] - names.offsets[words]).sum() + len(nodes) * (order + 2 * NUMBER_BYTES)
     text = np.empty(room, np.uint8)
     return text[: _put_lines(words, costs, backoffs, names, text)]
-
-
-@kernel
-def _name_bytes(words: Ints, names: _Names) -> int:
-    size = 0
-    for place in range(words.shape[0]):
-        for word in words[place]:
-            size += names.offsets[word + 1] - names.offsets[word]
-    return size
 
 
 @kernel

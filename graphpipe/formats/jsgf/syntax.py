@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphpipe.errors import InputError
 from graphpipe.formats.text import read_text, split_fields
-from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START
+from graphpipe.types.symbols import RESERVED_SYMBOL
 
 if TYPE_CHECKING:
     from lark import Lark, Token, UnexpectedInput
@@ -41,7 +41,6 @@ _TAG: /\{(?:[^}\\]|\\.)*\}/s
 %ignore /\/\/[^\n]*/
 %ignore /\/\*.*?\*\//s
 """
-_RESERVED = re.compile("|".join(["#[0-9]+", EPSILON_NAME, SENTENCE_START, SENTENCE_END]))
 _RULE_LAYOUT = "A rule is `<name> = words | other words;`. Put a word in quotes if it holds punctuation."
 
 
@@ -194,7 +193,7 @@ class _Builder:
         return weight
 
     def _checked(self, token: "Token", word: str) -> str:
-        if _RESERVED.fullmatch(word):
+        if RESERVED_SYMBOL.fullmatch(word):
             raise self._error(token, f"{word} is a reserved symbol, not a word.", "Remove it.")
         return word
 

@@ -11,10 +11,15 @@ from graphpipe.formats.k2 import is_torch_file, read_k2_fsa
 from graphpipe.formats.symbol_table import read_symbol_table, unused_name
 from graphpipe.formats.text import read_head, read_rows
 from graphpipe.fst.connect import connect
-from graphpipe.notes import examples, note
+from graphpipe.notes import examples, warn
 from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, Fst, WordGraph
-from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
+from graphpipe.types.symbols import (
+    EPSILON_NAME,
+    MISSING,
+    RESERVED_SYMBOL,
+    Symbols,
+)
 from graphpipe.units import counted
 
 from .binary import LabelledFst, read_binary_fst
@@ -22,7 +27,7 @@ from .layout import MAGIC
 from .text import read_text_fst
 
 _EPSILON_NAMES = (EPSILON_NAME, "<epsilon>")
-_NOT_A_WORD = re.compile("|".join(["#[0-9]+", SENTENCE_START, SENTENCE_END, *_EPSILON_NAMES]))
+_NOT_A_WORD = re.compile("|".join([RESERVED_SYMBOL.pattern, *_EPSILON_NAMES]))
 _ARC_LINE = re.compile(r"[0-9]+ [0-9]+( [^ ]+){1,3}")
 _FINAL_LINE = re.compile(r"[0-9]+( [^ ]+)?")
 _LINES_LOOKED_AT = 5
@@ -88,7 +93,7 @@ def read_word_graph(
         reserved = np.maximum(reserved, labels * ~is_word[labels])
     if count := int(np.count_nonzero(reserved)):
         shown = examples([symbols.names[label] for label in np.flatnonzero(np.bincount(reserved)) if label])
-        note(
+        warn(
             "words", f"reserved symbols read as epsilon, on {counted(count, 'arc')}: {shown}", reserved=count
         )
     return WordGraph(fst, word_table(symbols))

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphpipe.formats.phrases import PhraseList
 from graphpipe.lang.speller import Speller
+from graphpipe.letter_case import by_folded, fold
 from graphpipe.types.arrays import Floats, gather_rows, offsets_of, row_of_items
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.symbols import MISSING
@@ -55,8 +56,8 @@ def spell_phrases(
 
 def _find_in_any_case(names: tuple[str, ...], vocabulary: dict[str, int]) -> list[int]:
     """The word as it is typed, or else the first that differs from it only in case."""
-    folded = {name.casefold(): word for name, word in reversed(vocabulary.items())}
-    return [vocabulary.get(name) or folded.get(name.casefold(), MISSING) for name in names]
+    first = by_folded(reversed(vocabulary))
+    return [vocabulary.get(name) or vocabulary.get(first.get(fold(name), name), MISSING) for name in names]
 
 
 def _in_known_words(phrases: PhraseList, ids: list[int], parts: dict[str, list[int]]) -> dict[int, list[int]]:

@@ -24,8 +24,8 @@ WORDS = word_table(TASK)
 
 def read(path, task=TASK, first_id=0, words=WORDS):
     path.with_name("words.txt").write_text(table_text(words))
-    tokens = Tokens(tuple(task.tokens), task.tokens.index("<blk>"))
-    return read_lexicon_fst(path, tokens, path.with_name("words.txt"), "lm.words", first_id)
+    tokens = Tokens(tuple(task.tokens), task.tokens.index("<blk>"), first_id=first_id)
+    return read_lexicon_fst(path, tokens, path.with_name("words.txt"))
 
 
 def entries(lexicon, task=TASK):

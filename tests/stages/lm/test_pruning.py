@@ -87,9 +87,17 @@ def test_no_worse_than_ngramshrink_at_the_same_size(run, write, tmp_path, thresh
         f" | ngramshrink --method=relative_entropy --theta={threshold} | ngramprint --ARPA > peer.arpa",
         tmp_path,
     )
-    peer = run({"lm.arpa": str(tmp_path / "peer.arpa"), "eval.text": heldout}, "lm")
+    peer = run({"lm.arpa": str(tmp_path / "peer.arpa"), "eval.text": heldout, "eval.text_ids": True}, "lm")
     size = sum(figures(peer, "lm")["ngrams"])
-    ours = run({"lm.arpa": str(folder / "lm.arpa"), "lm.max_ngrams": size, "eval.text": heldout}, "lm")
+    ours = run(
+        {
+            "lm.arpa": str(folder / "lm.arpa"),
+            "lm.max_ngrams": size,
+            "eval.text": heldout,
+            "eval.text_ids": True,
+        },
+        "lm",
+    )
     assert sum(figures(ours, "lm")["ngrams"]) == size
     # Rounding decides the last few n-grams differently.
     assert figures(ours, "perplexity")["perplexity"] <= 1.0005 * figures(peer, "perplexity")["perplexity"]

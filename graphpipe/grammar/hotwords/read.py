@@ -1,0 +1,55 @@
+"""From a hotword list to spelled phrases with their boosts."""
+
+from pathlib import Path
+
+import numpy as np
+
+from graphpipe.errors import InputError
+from graphpipe.formats.phrases import PhraseList
+from graphpipe.notes import examples, note, warn
+from graphpipe.types.arrays import Flags, Floats
+
+DROPPED_FILE = "dropped_hotwords.txt"
+# Past this, phrases are heard that nobody said. docs/hotwords.md has the measurement.
+MAX_SAFE_BOOST = 15
+MAX_PHRASE_WORDS = 100
+
+
+def boosts_of(path: Path, phrases: PhraseList, default: float, are_counts: bool) -> Floats:
+    """Each phrase's boost. The first phrase that is past a limit is refused."""
+
+    def refuse(is_wrong: Flags, cause: str, remedy: str) -> None:
+        if is_wrong.any():
+            raise InputError(path, int(phrases.lines[is_wrong.argmax()]), cause, remedy)
+
+    weights, is_long = phrases.weights, np.diff(phrases.offsets) > MAX_PHRASE_WORDS
+    refuse(is_long, f"a hotword has more than {MAX_PHRASE_WORDS} words.", "Put each on a line of its own.")
+    refuse(weights < 0, "the weight is negative.", "Hotwords can only be favoured: give 0 or more.")
+    if are_counts:
+        logarithms = np.log1p(weights)
+        weights = default * logarithms / (np.nanmax(logarithms, initial=0) or 1)
+    else:
+        refuse(
+            weights > MAX_SAFE_BOOST,
+            f"with a boost above {MAX_SAFE_BOOST}, this phrase would be heard where nobody said it.",
+            "Lower it. If the numbers are counts, or on another scale, set hotwords.weights_are=counts.",
+        )
+    if default > MAX_SAFE_BOOST:
+        note("warning", f"with hotwords.boost above {MAX_SAFE_BOOST}, phrases are heard that nobody said")
+    return np.where(np.isnan(weights), default, weights).astype(np.float32)
+
+
+def report_dropped(path: Path, phrases: PhraseList, dropped: dict[int, str]) -> str:
+    """The text of DROPPED_FILE, from each dropped phrase's word at fault. Some phrase must be left."""
+    if not dropped:
+        return ""
+    if len(dropped) == len(phrases):
+        cause = f"no hotword can be spelled in the model's tokens: {examples([*dropped.values()])}."
+        raise InputError(path, None, cause, "Add the words to lang.lexicon, or give lang.tokenizer.")
+    shown = examples([phrases.text_of(phrase) for phrase in list(dropped)[:10]])
+    warn(
+        "hotwords",
+        f"{len(dropped):,} dropped with no spelling ({DROPPED_FILE}): {shown}",
+        dropped=len(dropped),
+    )
+    return "".join(f"{phrases.lines[i]}\t{phrases.text_of(i)}\t{word}\n" for i, word in dropped.items())

@@ -1,0 +1,73 @@
+"""The user's lexicon as it is read, and the graph's lexicon with its word ids."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from graphpipe.formats import kinds
+from graphpipe.formats.lexicon import begins_with_spellings, read_lexicon
+from graphpipe.formats.lexicon_fst import read_lexicon_fst
+from graphpipe.formats.openfst import looks_like_fst
+from graphpipe.formats.openfst.user_file import word_table
+from graphpipe.formats.symbol_table import read_symbol_table
+from graphpipe.types.fst import WordGraph
+from graphpipe.types.lexicon import Lexicon, Spellings
+from graphpipe.types.ngrams import NgramModel
+from graphpipe.types.symbols import EPSILON_NAME, Symbols
+from graphpipe.types.tokens import Tokens
+
+from .alphabet import UNSPACED
+from .rows import distinct, ends_with, renumbered, trimmed, with_last
+from .speller import Speller
+
+
+def lexicon_speller(path: Path, tokens: Tokens, words: Path | None) -> Speller:
+    """A speller that knows just this lexicon: text, or an L with the symbol table `words`."""
+    with kinds.expecting(path, kinds.LEXICON, kinds.FST):
+        is_fst = looks_like_fst(path) and not begins_with_spellings(path, tokens)
+        if is_fst:
+            lexicon, silence = read_lexicon_fst(path, tokens, words)
+        else:
+            lexicon, silence = read_lexicon(path, tokens), None
+    closes_words = bool(ends_with(lexicon.spellings, tokens.separator_label or 0).mean() > 0.5)
+    return Speller(tokens, _tidied(lexicon, tokens), None, is_fst, closes_words, silence)
+
+
+def _tidied(lexicon: Lexicon, tokens: Tokens) -> Lexicon:
+    """Each spelling once, and the separator at its end, whether the file had it there, in front or not."""
+    spellings, names = lexicon.spellings, lexicon.words.names
+    if separator := tokens.separator_label:
+        leads = (spellings.labels[spellings.offsets[:-1]] == separator) & (np.diff(spellings.offsets) > 1)
+        if leads.any():
+            spellings = trimmed(spellings, leads, np.array(0))
+        lacks = ~ends_with(spellings, separator)
+        is_unspaced = np.zeros(len(lacks), bool)
+        is_unspaced[lacks] = [bool(UNSPACED.search(names[word])) for word in spellings.word[lacks].tolist()]
+        spellings = with_last(spellings, separator, lacks).followed_by(
+            spellings.take(np.flatnonzero(is_unspaced))
+        )
+    return Lexicon(lexicon.words, distinct(spellings))
+
+
+def number_words(
+    lm: NgramModel | WordGraph,
+    spellings: Spellings,
+    placeholders: Collection[str],
+    speller: Speller,
+    words_file: Path | None,
+) -> Lexicon:
+    """The LM's spelled words and placeholders. The user's own ids are kept, to fit their words.txt."""
+    is_kept = spellings.covers(len(lm.words))
+    is_kept[[lm.words.ids[name] for name in placeholders if name in lm.words]] = True
+    kept = [lm.words.names[word] for word in np.flatnonzero(is_kept).tolist()]
+    if words_file and isinstance(lm, NgramModel):
+        table = word_table(read_symbol_table(words_file))
+    elif speller.given and speller.keeps_ids:
+        table = speller.given.words
+    elif isinstance(lm, WordGraph):
+        table = lm.words
+    else:
+        return Lexicon(Symbols((EPSILON_NAME, *kept)), renumbered(spellings, np.cumsum(is_kept)))
+    words = table.extended([*kept, *(lm.words.names[1:] if isinstance(lm, WordGraph) else ())])
+    return Lexicon(words, renumbered(spellings, words.lookup(lm.words.names)))
