@@ -10,14 +10,14 @@ from graphpipe.types.fst import WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
 
-from .keys import AllowLoss, WordTable
+from .keys import AllowLoss, WordsFile
 
 
 class SpellWords(Stage):
     name = "lexicon"
     gives = ("lm_lexicon", "coverage")
 
-    words: WordTable
+    words: WordsFile
     allow_loss: AllowLoss
 
     def run(

@@ -14,7 +14,7 @@ from graphpipe.lang.tokenizer import TOKENIZER_DIALECTS, own_tokenizer
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
-from .keys import TokenizerFile, TokensFile, WordTable
+from .keys import TokenizerFile, TokensFile, WordsFile
 
 
 class ReadSpeller(Stage):
@@ -26,7 +26,7 @@ class ReadSpeller(Stage):
     )
     tokens: TokensFile
     tokenizer: TokenizerFile
-    words: WordTable
+    words: WordsFile
     auto_spell: bool | None = setting(
         "lang.auto_spell", None, "Spell the words that the lexicon lacks. Default: where it is well defined."
     )

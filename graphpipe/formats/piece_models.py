@@ -39,7 +39,7 @@ def load_sentencepiece(model: bytes) -> Any:
 
 def sentencepiece_model(scores: Mapping[str, float], is_bpe: bool, byte_fallback: bool) -> bytes:
     """A model that cuts text, just as it is given, into these pieces. Their ids count from 1."""
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
     model = ModelProto(
         trainer_spec={"model_type": "BPE" if is_bpe else "UNIGRAM", "byte_fallback": byte_fallback}

@@ -1,6 +1,11 @@
 """The stages that change an n-gram LM, in the order in which they run."""
 
-from graphpipe.engine.stage import FilePath, Stage, setting
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from graphpipe.engine.stage import FilePath, Options, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.lm.mix import fit_weights, mix, share_out
@@ -13,18 +18,31 @@ from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.units import counted
 
-from ..keys import (
-    DEFAULT_ORDER,
-    LmCutoffs,
-    LmMaxNgrams,
-    LmMaxWords,
-    LmMix,
-    LmOrder,
-    LmPrune,
-    LmText,
-    LmUnit,
-    MixedLm,
-)
+from ..keys import DEFAULT_ORDER, LmCutoffs, LmOrder, LmText, LmUnit
+
+ARPA_SUFFIXES = {".arpa", ".lm"}
+
+
+class MixedLm(Options):
+    """One entry of `lm.mix`."""
+
+    arpa: FilePath | None = None
+    text: FilePath | None = None
+    ids: bool | None = None  # whether the lines of the text begin with utterance ids
+    weight: float | None = Field(None, gt=0, lt=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, entry: Any) -> Any:
+        if not isinstance(entry, str | Path):
+            return entry
+        return {"arpa" if ARPA_SUFFIXES & {*Path(str(entry).lower()).suffixes} else "text": entry}
+
+    @model_validator(mode="after")
+    def _has_one_file(self) -> Self:
+        if (self.arpa is None) == (self.text is None):
+            raise ValueError("give either arpa or text")
+        return self
 
 
 class CutOrder(Stage):
@@ -51,7 +69,11 @@ class MixLms(Stage):
     gives = ("lm",)
     rank = 200
 
-    entries: LmMix
+    entries: list[MixedLm] = setting(
+        "lm.mix",
+        [],
+        "Further LMs to interpolate: a file, or a list such as [{text:a.txt,weight:0.3},{arpa:b.arpa}].",
+    )
     order: LmOrder
     cutoffs: LmCutoffs
     unit: LmUnit
@@ -63,6 +85,18 @@ class MixLms(Stage):
     )
     # Read only to check that the cut-offs have a text to apply to.
     text: LmText
+
+    @field_validator("entries", mode="before")
+    @classmethod
+    def _listed(cls, value: Any) -> Any:
+        return value if isinstance(value, list | tuple) else [value]
+
+    @field_validator("entries")
+    @classmethod
+    def _leave_weight(cls, entries: list[MixedLm]) -> list[MixedLm]:
+        if sum(entry.weight or 0 for entry in entries) > 1 - 1e-9:
+            raise ValueError("the weights must sum to less than 1, because the main LM has the rest")
+        return entries
 
     def applies(self) -> bool:
         if any(self.cutoffs) and not (self.text or any(entry.text for entry in self.entries)):
@@ -107,7 +141,9 @@ class LimitVocabulary(Stage):
     gives = ("lm",)
     rank = 300
 
-    max_words: LmMaxWords
+    max_words: int | None = setting(
+        "lm.max_words", None, "Keep only this many of the LM's words: the likeliest.", ge=1
+    )
 
     def applies(self) -> bool:
         return self.max_words is not None
@@ -126,8 +162,16 @@ class PruneLm(Stage):
     gives = ("lm",)
     rank = 400
 
-    threshold: LmPrune
-    max_ngrams: LmMaxNgrams
+    threshold: float = setting(
+        "lm.prune",
+        0.0,
+        "The threshold of relative-entropy pruning, such as 1e-8. To prune to a size, use lm.max_ngrams.",
+        ge=0,
+        le=1,
+    )
+    max_ngrams: int | None = setting(
+        "lm.max_ngrams", None, "Prune the LM to this many n-grams of all orders.", ge=1
+    )
 
     def applies(self) -> bool:
         return bool(self.threshold or self.max_ngrams)

@@ -1,6 +1,6 @@
 """The stages that give the LM: from an ARPA file, from text, or as a graph."""
 
-from graphpipe.engine.stage import Stage, setting
+from graphpipe.engine.stage import FilePath, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.grammar.slots.sources import format_of, read_slot_phrases
@@ -12,14 +12,14 @@ from graphpipe.lm.text_file import read_corpus
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 
-from ..keys import DEFAULT_ORDER, LmArpa, LmCutoffs, LmFst, LmOrder, LmText, LmUnit, Slots, WordTable
+from ..keys import DEFAULT_ORDER, LmCutoffs, LmFst, LmOrder, LmText, LmUnit, Slots, WordsFile
 
 
 class ReadArpa(Stage):
     name = "arpa"
     gives = ("lm",)
 
-    arpa: LmArpa
+    arpa: FilePath | None = setting("lm.arpa", None, "The LM as an ARPA file, plain or compressed.")
     # Read only to check that there is one source.
     fst: LmFst
     text: LmText
@@ -43,7 +43,7 @@ class ReadFst(Stage):
     gives = ("lm",)
 
     fst: LmFst
-    words: WordTable
+    words: WordsFile
 
     def applies(self) -> bool:
         return self.fst is not None
