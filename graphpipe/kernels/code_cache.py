@@ -1,0 +1,112 @@
+"""Keeps compiled kernels on disk, in the place of Numba's own cache.
+
+Numba's does not notice a change in another file, loads damaged code, writes into site-packages where pip
+cannot remove it, and imports the whole compiler before it looks.
+"""
+
+import logging
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import xxhash
+from filelock import FileLock
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+_CONSTANTS = (int, float, np.generic, np.dtype, np.ndarray)
+_COMPILER = f"{sys.implementation.cache_tag}-numba{numba.__version__}"
+
+
+class CodeCache:
+    """One kernel's code: a file for each signature. Numba's dispatcher calls the two `overload` methods."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.name = f"{function.__module__}.{function.__name__}"
+        self.source_digest = _source_digest(function.__module__)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """It only saves work: parallel jobs compile once between them."""
+        with ExitStack() as held:
+            with suppress(OSError):
+                held.enter_context(FileLock(_folder() / f"{self.name}.lock"))
+            yield
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(OSError):
+            checksum, _, code = self._path(signature, context).read_bytes().partition(b"\n")
+            if checksum == _checksum(code):
+                return CompileResult._rebuild(context, *pickle.loads(code))
+        _announce_compiling()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # Such code holds addresses of this process.
+        if not compiled.library.has_dynamic_globals:
+            code = dumps(compiled._reduce())
+            with suppress(OSError):
+                self._path(signature, compiled.target_context).write_bytes(_checksum(code) + b"\n" + code)
+
+    def _path(self, signature: Any, context: Any) -> Path:
+        machine = context.codegen().magic_tuple()
+        key = f"{self.source_digest} {signature} {machine} {_COMPILER} {numba.config.BOUNDSCHECK}"
+        return _folder() / f"{self.name}-{xxhash.xxh3_64_hexdigest(key.encode())}.bin"
+
+
+def _checksum(code: bytes) -> bytes:
+    return xxhash.xxh3_128_hexdigest(code).encode()
+
+
+def _announce_compiling() -> None:
+    """Once for each release, and not in each job of a sweep or for each kernel that a later command needs."""
+    with suppress(OSError):
+        (_folder() / f"announced-{version('graphpipe-asr')}-{_COMPILER}").touch(exist_ok=False)
+        logging.getLogger("graphpipe").info("Compiling kernels for this machine, each at its first use.")
+
+
+@cache
+def _source_digest(module: str) -> str:
+    digest = xxhash.xxh3_128()
+    for name in sorted(_modules_behind(module, {__name__, f"{__package__}.jit"})):
+        names = vars(sys.modules[name])
+        digest.update(Path(names["__file__"]).read_bytes())
+        # An imported constant does not tell which module it came from.
+        digest.update(repr([value for value in names.values() if isinstance(value, _CONSTANTS)]).encode())
+    return digest.hexdigest()
+
+
+def _modules_behind(module: str, found: set[str]) -> set[str]:
+    """Adds the module, and those of the compiled functions and named tuples that it imports, and so on."""
+    found.add(module)
+    for value in vars(sys.modules[module]).values():
+        is_named_tuple = isinstance(value, type) and issubclass(value, tuple) and value is not tuple
+        if (is_named_tuple or hasattr(type(value), "_numba_type_")) and value.__module__ not in found:
+            _modules_behind(value.__module__, found)
+    return found
+
+
+@cache
+def _folder() -> Path:
+    user_cache = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    for base in filter(None, (numba.config.CACHE_DIR, user_cache)):
+        with suppress(OSError, RuntimeError):  # the latter where the user has no home
+            folder = Path(base, "graphpipe", "kernels").expanduser()
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    return Path(_folder_for_this_process().name)
+
+
+@cache
+def _folder_for_this_process() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="graphpipe-kernels-")
