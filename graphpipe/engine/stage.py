@@ -1,7 +1,6 @@
 """What a stage plugin is made of."""
 
 import inspect
-import os
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,21 +9,15 @@ from pathlib import Path
 from types import UnionType
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import Field
 from pydantic.fields import FieldInfo
+
+from graphpipe.types.options import FilePath as FilePath
+from graphpipe.types.options import Options as Options
+from graphpipe.types.options import absolute_path as absolute_path
 
 # The commands that write a graph to `out`.
 BUILD_COMMANDS = ("build", "decode")
-
-
-def absolute_path(value: object) -> Path:
-    if isinstance(value, bool | dict | list) or value == "" or "\0" in str(value):
-        raise ValueError("it should be a path")
-    # Unlike Path.expanduser, this leaves a name such as ~draft.txt alone.
-    return Path(os.path.expanduser(str(value))).absolute()  # noqa: PTH111
-
-
-FilePath = Annotated[Path, BeforeValidator(absolute_path)]
 
 
 def setting(key: str, default: Any, description: str, **constraints: Any) -> Any:
@@ -36,18 +29,6 @@ def setting(key: str, default: Any, description: str, **constraints: Any) -> Any
 
 
 Arguments = Annotated[tuple[str, ...], setting("arguments", (), "The words that follow a sub-command.")]
-
-
-class Options(BaseModel):
-    """The base of stages, and of the mappings nested in their parameters."""
-
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False, coerce_numbers_to_str=True
-    )
-
-    @classmethod
-    def fields_by_key(cls) -> dict[str, FieldInfo]:
-        return {field.alias or name: field for name, field in cls.model_fields.items()}
 
 
 class Stage(Options):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from graphpipe.engine.stage import FilePath, Options
+from graphpipe.types.options import FilePath, Options
 
 SHIPPED_PREFIX = "shipped:"
 SHIPPED_FOLDER = Path(__file__).resolve().parent / "grammars"

@@ -1,3 +1,5 @@
+from importlib.metadata import EntryPoint
+
 import pytest
 
 from graphpipe.engine import registry
@@ -128,3 +130,15 @@ def test_a_stage_can_apply_by_which_others_do():
     twice = Repeat.model_validate({"text.times": 2})
     assert "close" in names([Write(), CloseIfRepeated(), twice, READ])
     assert "close" not in names([Write(), CloseIfRepeated(), Repeat(), READ])
+
+
+def test_an_entry_point_may_name_a_package(only_stages, monkeypatch, tmp_path):
+    (tmp_path / "plugins/deep").mkdir(parents=True)
+    base = "from graphpipe.engine.stage import Stage\nclass Base(Stage): gives = ('x',)\n"
+    (tmp_path / "plugins/__init__.py").write_text(base + "class Top(Base): name = 'top'")
+    (tmp_path / "plugins/deep/__init__.py").touch()
+    (tmp_path / "plugins/deep/low.py").write_text("from .. import Base, Top\nclass Low(Base): name = 'low'")
+    monkeypatch.syspath_prepend(tmp_path)
+    only_stages()
+    monkeypatch.setattr(registry, "entry_points", lambda group: [EntryPoint("plugins", "plugins", group)])
+    assert [stage.name for stage in registry.registered_stages()] == ["low", "top"]
