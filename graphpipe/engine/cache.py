@@ -57,6 +57,16 @@ def read_origin(folder: Path) -> Origin:
     return _read_signed(folder, ORIGIN_NAME)
 
 
+def is_signed(folder: Path) -> bool:
+    """Whether graphpipe wrote this entry, be it damaged or not. Another program's may have the same names."""
+    for name in (INDEX_NAME, ORIGIN_NAME):
+        with suppress(DamagedEntry):
+            _read_signed(folder, name)
+            return True
+    # What a power cut leaves holds nothing to lose.
+    return not any(path.read_bytes().strip(b"\0") for path in folder.glob("*.json"))
+
+
 class Cache:
     """The cache as one run uses it. New entries go to `writable`, which is `root` where that is possible."""
 

@@ -35,6 +35,8 @@ class Encoder:
         self.folder = folder
         self.spares = spares
         self.count = 0
+        # By id, so that one that occurs twice is written once. Holding each keeps its id from being reused.
+        self._arrays: dict[int, tuple[Any, dict[str, Any]]] = {}
 
     def encode(self, value: Any) -> Any:
         if type(value) in _SCALARS:
@@ -42,7 +44,10 @@ class Encoder:
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, np.ndarray):
-            content = self._write_bytes(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+            if id(value) not in self._arrays:
+                raw = np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
+                self._arrays[id(value)] = value, self._write_bytes(raw)
+            content = self._arrays[id(value)][1]
             return {"array": content, "dtype": dtype_to_descr(value.dtype), "shape": value.shape}
         if isinstance(value, bytes):
             return {"bytes": self._write_bytes(value)}

@@ -15,9 +15,10 @@ from graphpipe.parallel import limit_threads
 
 from .cache import open_cache
 from .keys import Keys
+from .ownership import check_out
 from .plan import plan_command
 from .preview import StepPreview, preview_plan
-from .publish import check_out, publish
+from .publish import publish
 from .record import RunRecord
 from .results import FollowUp, NewFile, OutputFiles, Printout, StoredFile
 from .runner import Runner

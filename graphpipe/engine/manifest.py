@@ -22,7 +22,7 @@ class Manifest:
     config_command: str  # the command that makes the result again from it
     inputs: dict[str, FileRecord]
     graphs: list[str]
-    files: list[str]  # all that the run wrote: its graphs first, its manifest last
+    outputs: dict[str, FileRecord]  # by name, the graphs first
 
     def changed_inputs(self, inputs: dict[str, FileRecord]) -> list[str]:
         """The keys whose files have other content now. A new file in a folder counts."""
@@ -58,12 +58,16 @@ def read_manifest(folder: Path) -> Manifest | None:
             return None
         if content["format_version"] > FORMAT_VERSION:
             raise InputError(path, None, "a later graphpipe wrote this.", "Upgrade, or use another folder.")
+        graphs = content["graphs"]
         return Manifest(
             config=content["config"],
             config_command=content["config_command"],
             inputs={key: FileRecord(**file) for key, file in content["inputs"].items()},
-            graphs=content["graphs"],
-            files=list(dict.fromkeys([*content["graphs"], *content["outputs"], MANIFEST_NAME])),
+            graphs=graphs,
+            outputs={
+                name: FileRecord(name, file["size"], file["sha256"])
+                for name, file in sorted(content["outputs"].items(), key=lambda item: item[0] not in graphs)
+            },
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None

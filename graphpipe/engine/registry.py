@@ -11,6 +11,7 @@ from typing import Any
 from graphpipe.errors import ConfigError, GraphpipeError, did_you_mean
 
 from .stage import Stage
+from .system import lacks_memory
 
 ENTRY_POINT_GROUP = "graphpipe.stages"
 
@@ -23,6 +24,8 @@ def registered_stages() -> tuple[type[Stage], ...]:
         try:
             loaded = list(_stages_in(entry_point.load()))
         except (ImportError, AttributeError) as error:
+            if lacks_memory(error):
+                raise
             raise GraphpipeError(
                 f"The stage plugin {entry_point.value} cannot be loaded: {error}.",
                 "Reinstall or remove the package that holds it.",

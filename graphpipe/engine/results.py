@@ -31,7 +31,10 @@ class StoredFile:
 @artifact
 @dataclass(frozen=True)
 class OutputFiles:
-    """Files for `out`, by name. Those named in `graphs` are placed last and removed first."""
+    """Files for `out`, by name, such as `a.txt` or `phones/a.txt`.
+
+    Those named in `graphs` are placed last and removed first.
+    """
 
     files: dict[str, NewFile | StoredFile]
     graphs: tuple[str, ...] = ()

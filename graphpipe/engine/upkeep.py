@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cache import INDEX_NAME, LOCKS, ORIGIN_NAME, read_entry, read_origin
+from .cache import INDEX_NAME, LOCKS, ORIGIN_NAME, is_signed, read_entry, read_origin
 from .codec import DamagedEntry
 from .workspace import abandon, keys_in_use
 
@@ -74,13 +74,15 @@ def prune_entries(root: Path, max_size: int | None, max_days: float | None) -> l
     removed = []
     with ExitStack() as afterwards, keys_in_use(root) as in_use:
         for entry in reversed(entries):
-            if (size > max_size or entry.last_used < oldest) and entry.folder.name not in in_use:
+            is_due = size > max_size or entry.last_used < oldest
+            if is_due and entry.folder.name not in in_use and is_signed(entry.folder):
                 # Deleting is slow, so it waits until other runs may start again.
-                with suppress(FileNotFoundError):
+                with suppress(FileNotFoundError, PermissionError):  # Windows moves no folder that is in use
                     afterwards.callback(shutil.rmtree, abandon(entry.folder), ignore_errors=True)
                     removed.append(entry)
                 size -= entry.size
         for lock in (root / LOCKS).glob("*"):
-            if lock.name not in in_use:
-                lock.unlink()
+            if _KEY.fullmatch(lock.name) and lock.name not in in_use:
+                with suppress(OSError):
+                    lock.unlink()
     return removed

@@ -35,7 +35,7 @@ def keys_in_use(root: Path) -> Iterator[set[str]]:
     """The keys of all running builds. No other starts meanwhile, and what killed ones left is removed."""
     with FileLock(root / ".graphpipe-lock"):
         keys: set[str] = set()
-        for folder in (root / _WORKSPACES).glob("*"):
+        for folder in (root / _WORKSPACES).glob("[0-9a-f]" * 32):
             if _is_abandoned(folder):
                 shutil.rmtree(folder, ignore_errors=True)
             else:

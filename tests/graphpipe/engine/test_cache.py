@@ -59,6 +59,7 @@ def test_editing_the_result_does_not_reach_the_cache(toy, tmp_path):
     toy()
     with (tmp_path / "out/result.txt").open("r+") as file:
         file.write("XX")
+    (tmp_path / "out").rename(tmp_path / "edited")
     assert computed(toy()) == []
     assert (tmp_path / "out/result.txt").read_text() == "ab"
 
@@ -154,7 +155,9 @@ def test_pruning_takes_the_least_recently_used_and_only_entries(toy, tmp_path):
     assert sorted(path.name for path in cache.glob("[!.]*")) == ["my-notes"]
 
 
-@pytest.mark.parametrize("names", [["model.pt"], ["1.bin"], ["entry.json", "model.pt"], ["entry.json/a"]])
+@pytest.mark.parametrize(
+    "names", [["model.pt"], ["1.bin"], ["entry.json", "1.bin"], ["entry.json", "model.pt"], ["entry.json/a"]]
+)
 def test_pruning_leaves_other_programs_folders_alone(toy, tmp_path, names):
     cache, digest = tmp_path / "cache", "0123456789abcdef" * 2
     theirs = [
@@ -194,6 +197,6 @@ def test_what_a_dead_run_left_protects_nothing_and_is_removed(toy, tmp_path):
     toy()
     with workspace(cache, [entry.folder.name for entry in upkeep.list_entries(cache)]) as folder:
         assert upkeep.prune_entries(cache, 0, None) == []
-        leftover = shutil.copytree(folder, folder.with_name("dead"))
+        leftover = shutil.copytree(folder, folder.with_name("dead" * 8))
     assert len(upkeep.prune_entries(cache, 0, None)) == 2
     assert not leftover.exists()

@@ -67,3 +67,10 @@ def test_what_cannot_be_stored_is_refused(value, tmp_path):
 def test_only_marked_classes_are_rebuilt(name, tmp_path):
     with pytest.raises(DamagedEntry):
         Decoder(tmp_path).decode({"class": name, "fields": {}})
+
+
+def test_an_array_that_occurs_twice_is_written_once(tmp_path):
+    array = np.arange(5)
+    first, again = Decoder(tmp_path).decode(Encoder(tmp_path).encode([array, {"again": array}]))
+    assert first.tolist() == again["again"].tolist() == array.tolist()
+    assert len(list(tmp_path.iterdir())) == 1

@@ -20,7 +20,7 @@ from filelock import FileLock
 from graphpipe.engine import upkeep
 from graphpipe.errors import OutputError
 from tests.support.builders import Task
-from tests.support.command import EXECUTABLE, manifest_of, result_in, run_process, words_of
+from tests.support.command import EXECUTABLE, computed, manifest_of, result_in, run_process, words_of
 from tests.support.permissions import BOUND_BY_PERMISSIONS
 
 FORK = multiprocessing.get_context("fork")
@@ -140,8 +140,8 @@ def test_eight_processes_share_one_cache_and_compute_each_result_once(scene):
     processes = [forked(lambda out: scene.build(out=out), out) for out in outs]
     assert list(map(exit_code, processes)) == [0] * 8
     assert [result_in(out) for out in outs] == [scene.new] * 8
-    computed = [stage["name"] for out in outs for stage in manifest_of(out)["stages"] if not stage["cached"]]
-    assert [computed.count(name) for name in ("arpa", "LG", "export")] == [1, 1, 1]
+    ran = [stage["name"] for out in outs for stage in manifest_of(out)["stages"] if not stage["cached"]]
+    assert [ran.count(name) for name in ("arpa", "LG", "export")] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("shared_folder", [False, True])
@@ -187,6 +187,6 @@ def test_a_read_only_cache_is_read_and_the_build_goes_on(scene):
     done = run_process(*words_of(settings), through=BOUND_BY_PERMISSIONS)
     subprocess.run(["chmod", "-R", "u+w", scene.cache], check=True)
     assert "Nothing new is kept in the cache" in done.stderr
-    assert "LG cached" in done.stdout
+    assert "LG" not in computed(scene.out)
     assert result_in(scene.out) == scene.new
     scene.assert_recovers()

@@ -1,8 +1,12 @@
+import errno
 import json
+import os
+from pathlib import Path
 
 import pytest
 
 from graphpipe.engine import publish
+from graphpipe.engine.ownership import remove_own_files
 from graphpipe.engine.record import RunRecord
 from graphpipe.engine.results import NewFile
 from graphpipe.errors import GraphpipeError, InputError, OutputError
@@ -72,7 +76,8 @@ def test_a_manifest_cannot_list_files_elsewhere_or_folders(toy, out, text):
     toy()
     (out / "folder").mkdir()
     manifest = json.loads((out / "manifest.json").read_text())
-    manifest["graphs"] += ["../text.txt", str(text), "folder"]
+    names = ["../text.txt", str(text), "folder"]
+    manifest["outputs"] |= dict.fromkeys(names, manifest["outputs"]["result.txt"])
     (out / "manifest.json").write_text(json.dumps(manifest))
     toy()
     assert text.exists()
@@ -116,3 +121,87 @@ def test_a_result_without_a_graph_does_not_remove_one(toy, out):
     toy()
     with pytest.raises(OutputError, match="holds a graph"):
         publish.publish({"a.txt": NewFile.of_text("")}, [], out, RunRecord("check", {}, used_sample=False))
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "size.txt", "result.txt"])
+def test_a_file_with_the_name_of_an_earlier_output_is_not_replaced(toy, out, name):
+    toy()
+    mine = b"x" * (out / name).stat().st_size
+    (out / name).write_bytes(mine)
+    with pytest.raises(OutputError, match=f"{name} has changed since"):
+        toy({"text.times": 2})
+    assert (out / name).read_bytes() == mine
+
+
+def test_a_file_with_the_name_of_an_earlier_output_is_not_removed(out):
+    def write(*names):
+        publish.publish(dict.fromkeys(names, NewFile.of_text("a")), [], out, RunRecord("lm", {}, False))
+
+    write("edited", "linked", "own")
+    (out / "edited").write_text("b")
+    (out / "linked").rename(out.parent / "elsewhere")
+    (out / "linked").symlink_to(out.parent / "elsewhere")
+    remove_own_files(out, ["edited", "linked"])
+    write("new", "newer")
+    remove_own_files(out, ["newer"])
+    assert listing(out) == ["edited", "linked", "manifest.json", "new"]
+
+
+def test_an_edited_graph_does_not_stay_beside_a_new_result(toy, out):
+    toy({"graph": "x.txt"})
+    (out / "x.txt").write_text("mine")
+    with pytest.raises(OutputError, match=r"x\.txt has changed since"):
+        toy({"graph": "y.txt"})
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+@pytest.mark.parametrize(("owner", "groups"), [(0, []), (0, [1]), (1, [])])
+def test_out_keeps_its_owner_group_and_mode_and_hands_down_its_group(toy, out, monkeypatch, owner, groups):
+    monkeypatch.setattr(os, "getgroups", lambda: groups)
+    out.mkdir()
+    os.chown(out, owner, 1)
+    out.chmod(0o2750)
+    for times in (1, 2):
+        toy({"text.times": times})
+        assert (out.stat().st_uid, out.stat().st_gid, out.stat().st_mode & 0o7777) == (owner, 1, 0o2750)
+        assert {path.stat().st_gid for path in out.iterdir()} == {1}
+
+
+def test_every_file_is_flushed_while_the_earlier_result_still_stands(toy, out, monkeypatch):
+    toy()
+    flushed = {}
+    monkeypatch.setattr(
+        os, "fsync", lambda file: flushed.update({os.fstat(file).st_ino: (out / "result.txt").read_text()})
+    )
+    toy({"text.times": 2})
+    assert flushed == {path.stat().st_ino: "ab" for path in [out, *out.iterdir()]}
+
+
+def test_publishing_where_an_open_file_cannot_be_removed_as_on_windows(toy, out, monkeypatch):
+    unlink = Path.unlink
+
+    def unlink_if_closed(path, **options):
+        if path.resolve() in {link.resolve() for link in Path("/proc/self/fd").iterdir()}:
+            raise PermissionError(errno.EACCES, "in use", str(path))
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", unlink_if_closed)
+    for name in ("chown", "listxattr", "posix_fadvise"):
+        monkeypatch.delattr(os, name)
+    monkeypatch.setattr(publish, "_can_be_swapped", lambda out: False)
+    toy()
+    toy({"text.times": 2, "cache_max_size": 0})
+    assert (out / "result.txt").read_text() == "abab"
+    assert listing(out.parent) == ["cache", "out", "text.txt"]
+
+
+@pytest.mark.parametrize("mine", [[], ["a/mine.txt"]])
+def test_files_in_subfolders_are_replaced_and_removed_like_others(toy, out, mine):
+    toy({"graph": "a/b/x.txt"})
+    for name in mine:
+        (out / name).touch()
+    toy({"graph": "c/y.txt"})
+    toy({"graph": "c/y.txt", "text.times": 2})
+    found = {path.relative_to(out).as_posix() for path in out.rglob("*")}
+    assert found == {*OURS, "c", "c/y.txt", *mine, *(name[0] for name in mine)}
+    assert "c/y.txt" in result_in(out)
