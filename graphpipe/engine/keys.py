@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,11 @@ from typing import Any
 import xxhash
 from pydantic_core import to_jsonable_python
 
+from graphpipe.choices import OneOf
+
 from .inputs import InputFile, identify_input
 from .plan import Plan, Step
+from .stage import Stage
 
 # All that a result was made from, as JSON under "code", "parameters" and "files". Its ancestors' count too.
 Origin = dict[str, dict[str, Any]]
@@ -45,7 +49,7 @@ class Keys:
 
     def _own_origin(self, step: Step) -> Origin:
         return {
-            "code": {name: _package_digest(name) for name in _packages_of(type(step.stage))},
+            "code": {name: _package_digest(name) for name in _packages_of(step.stage)},
             "parameters": json.loads(json.dumps(step.stage.cache_parameters(), default=_as_json)),
             "files": {file.key: file.digest for file in self.inputs[step]},
         }
@@ -60,10 +64,16 @@ def _as_json(value: object) -> object:
     return to_jsonable_python(value)
 
 
-def _packages_of(stage: type) -> list[str]:
+def _packages_of(stage: Stage) -> list[str]:
     """Any code in these could shape the result, so all of it counts as the stage's version."""
-    own = stage.__module__.partition(".")[0]
-    return ["graphpipe", "graphpipe.stages" if own == "graphpipe" else own]
+    classes = [type(stage)]
+    for name, field in type(stage).model_fields.items():
+        # A key may choose a plugin, as `target` does.
+        for rule in field.metadata:
+            if isinstance(rule, OneOf) and isinstance(plugins := rule.names(), Mapping):
+                classes.append(plugins[getattr(stage, name)])
+    packages = {kind.__module__.partition(".")[0] for kind in classes}
+    return ["graphpipe", *sorted("graphpipe.stages" if name == "graphpipe" else name for name in packages)]
 
 
 @cache

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
 
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
+from graphpipe.choices import OneOf
 from graphpipe.types.options import FilePath as FilePath
 from graphpipe.types.options import Options as Options
 from graphpipe.types.options import absolute_path as absolute_path
@@ -109,6 +110,9 @@ def turn_of(refiner: Stage) -> tuple[int, str]:
 
 def types_of(field: FieldInfo) -> list[Any]:
     """The types that a parameter may have, without their annotations."""
+    for rule in field.metadata:
+        if isinstance(rule, OneOf):
+            return [Literal[tuple(rule.names())]]
     return _alternatives(field.annotation)
 
 
