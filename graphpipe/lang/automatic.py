@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import chain
 
 import numpy as np
@@ -60,9 +60,13 @@ class AutomaticSpeller:
             ways.append(self.tokenizer.cut_inside_word(words))
         if self.tokens.boundary in PIECE_MARKS:
             ways.append(_spell_in_segments(self._spell_segments_plainly, words))
-        if spaces_every_character(self.tokens):
+        if self._spaces_every_character:
             ways.append(_spell_in_segments(self._cut, words))
         return distinct(reduce(Spellings.followed_by, ways))
+
+    @cached_property
+    def _spaces_every_character(self) -> bool:
+        return spaces_every_character(self.tokens)
 
     def _spell_segments_plainly(self, segments: Sequence[str]) -> Spellings:
         """Chinese characters as the tokens of the same name, which WeNet adds to an English tokenizer's."""

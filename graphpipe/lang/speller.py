@@ -63,18 +63,28 @@ class Speller:
             is_given[attempt(self._look_up, str)] = True
             is_given[attempt(self._look_up, self._as_in_lexicon)] = True
         if self.automatic:
-            for form in case_forms(cased_names(self.tokens)):
+            for form in self._case_forms:
                 attempt(self.automatic.spell, form)
         return Traced(spellings, is_given, is_recased)
 
     def _look_up(self, words: Sequence[str]) -> Spellings:
         assert self.given
-        spellings = self.given.spellings
-        first_rows = offsets_of(np.bincount(spellings.word, minlength=len(self.given.words)))
-        offsets, rows = gather_rows(first_rows, self.given.words.lookup(words).clip(0))
-        return spellings.take(np.argsort(spellings.word, kind="stable")[rows])._replace(
-            word=row_of_items(offsets)
+        first_rows, rows_by_word = self._index
+        offsets, places = gather_rows(first_rows, self.given.words.lookup(words).clip(0))
+        return self.given.spellings.take(rows_by_word[places])._replace(word=row_of_items(offsets))
+
+    @cached_property
+    def _index(self) -> tuple[Ints, Ints]:
+        """The lexicon's rows by word, and where each word's begin. Kept, so that short lists are quick."""
+        assert self.given
+        words = self.given.spellings.word
+        return offsets_of(np.bincount(words, minlength=len(self.given.words))), np.argsort(
+            words, kind="stable"
         )
+
+    @cached_property
+    def _case_forms(self) -> list[Callable[[str], str]]:
+        return case_forms(cased_names(self.tokens))
 
     def _as_in_lexicon(self, word: str) -> str:
         """Of the lexicon's words that differ only in case, the one in lower case is taken."""
