@@ -12,7 +12,7 @@ from graphpipe.types.arrays import GrowingArray, check_id_range
 from graphpipe.types.fst import ARC, NOT_FINAL, Fst, join_blocks
 from graphpipe.types.lexicon import Lexicon
 
-from .chains import link_trees, settle_targets
+from .chains import link_trees, resolve_targets
 from .entries import check_field_range, index_spellings
 from .trees import grow_trees
 
@@ -48,5 +48,5 @@ def build_directly(grammar: Fst, lexicon: Lexicon) -> Fst:
 
     lg = join_blocks(blocks(), _STATES_PER_ARC * grammar.num_arcs, _ARCS_PER_ARC * grammar.num_arcs)
     first_chain = lg.num_states - len(chain_arcs)
-    for_each_span(settle_targets, even_spans(0, lg.num_arcs), lg.arcs, roots.items, first_chain)
+    for_each_span(resolve_targets, even_spans(0, lg.num_arcs), lg.arcs, roots.items, first_chain)
     return lg

@@ -56,7 +56,7 @@ def _slot_for(trees: Trees, index: int, chains: PairTable) -> int:
 
 
 @kernel
-def settle_targets(begin: int, end: int, arcs: Records, roots: Ints, first_chain: int) -> None:
+def resolve_targets(begin: int, end: int, arcs: Records, roots: Ints, first_chain: int) -> None:
     for index in range(begin, end):
         pending = ~arcs[index].target
         if pending >= 0:

@@ -1,8 +1,8 @@
 """A prefix tree for each state of G.
 
-An arc inside a tree costs the log-sum of the entries below it, less what was paid on the way: the look-ahead
-that determinizing in the log semiring gives. The arc that leaves one entry has its word and the rest of its
-cost. A word's last token is always such an arc, so homophones and prefixes need no disambiguation.
+An arc inside a tree costs the log-sum of the entries below it, less that of its source: the look-ahead
+that determinizing in the log semiring gives. The arc that leaves one entry has its word and its residual
+weight. A word's last token is always such an arc, so homophones and prefixes need no disambiguation.
 """
 
 import math
@@ -36,7 +36,7 @@ _ENTRY = np.dtype(
     ),
     align=True,
 )
-_NODE = np.dtype((np.record, [("begin", "i4"), ("end", "i4"), ("paid", "f8")]))
+_NODE = np.dtype((np.record, [("begin", "i4"), ("end", "i4"), ("potential", "f8")]))
 
 
 class Trees(NamedTuple):
@@ -71,7 +71,7 @@ def _grow(
         num_entries = _unpack_entries(block, state, dictionary, keys, first_key, entries)
         first_key += num_entries
         size = _copy_epsilons(block, state, trees, size)
-        queue[0].begin, queue[0].end, queue[0].paid = 0, num_entries, 0.0
+        queue[0].begin, queue[0].end, queue[0].potential = 0, num_entries, 0.0
         node, queued = 0, 1
         while node < queued:
             size, queued = _branch(dictionary, entries, queue, node, queued, root, trees, size)
@@ -136,7 +136,7 @@ def _branch(
 ) -> tuple[int, int]:
     """Write a node's arcs and queue its children."""
     labels = dictionary.spellings.labels
-    begin, paid = queue[node].begin, queue[node].paid
+    begin, potential = queue[node].begin, queue[node].potential
     while begin < queue[node].end:
         entry = entries[begin]
         token, goes_on = labels[entry.position], entry.position < entry.last
@@ -148,11 +148,12 @@ def _branch(
             end += 1
         entry.position += 1
         if end == begin + 1:
-            set_arc(trees.fst.arcs, size, token, entry.word, entry.cost - paid, entry.target)
+            set_arc(trees.fst.arcs, size, token, entry.word, entry.cost - potential, entry.target)
             trees.suffix[size] = dictionary.suffix_at[entry.position] if goes_on else NO_SUFFIX
         else:
-            queue[queued].begin, queue[queued].end, queue[queued].paid = begin, end, -math.log(mass)
-            set_arc(trees.fst.arcs, size, token, EPSILON, queue[queued].paid - paid, root + queued)
+            child = queue[queued]
+            child.begin, child.end, child.potential = begin, end, -math.log(mass)
+            set_arc(trees.fst.arcs, size, token, EPSILON, child.potential - potential, root + queued)
             trees.suffix[size] = INSIDE_TREE
             queued += 1
         begin, size = end, size + 1

@@ -10,10 +10,10 @@ _UNREACHED = 0
 SEVERAL_WORDS = -1
 
 
-def last_words(G: Fst, hubs: Ints) -> Ints:
-    """For each state, the word that every path reads last, or SEVERAL_WORDS. Any word may lead to a hub."""
+def last_words(G: Fst, loop_states: Ints) -> Ints:
+    """By state, the word that every path reads last, or SEVERAL_WORDS. `loop_states` read any word."""
     last_word = np.full(G.num_states, _UNREACHED, np.int32)
-    last_word[hubs] = last_word[0] = SEVERAL_WORDS
+    last_word[loop_states] = last_word[0] = SEVERAL_WORDS
     _spread(G, last_word, np.empty(2 * G.num_states + 1, np.int32))
     return last_word
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.pair_table import PairTable, number_pair
 from graphpipe.kernels.search import lower_bound
@@ -27,8 +28,8 @@ class Inputs(NamedTuple):
     trie: PhraseTrie
     first_node: Ints  # for each word, the node that is this word alone, or ROOT
     last_word: Ints  # for each state, the word that every path reads last, or SEVERAL_WORDS
-    is_hub: Flags  # the states at which a phrase may use a word without an arc
-    loop_cost: Floats  # for each word, its cost at a hub; infinite where G's own arcs serve
+    has_loops: Flags  # the states at which a phrase may use any word, on a self-loop
+    loop_cost: Floats  # for each word, the cost of that loop; infinite where G's own arcs serve
 
 
 class Additions(NamedTuple):
@@ -68,7 +69,7 @@ def _begin_phrases(inputs: Inputs, added: Additions, state: int) -> None:
             if _needs_copy(inputs, arc.target, node):
                 cost = arc.cost - inputs.trie.gain[node]
                 _add_arc(inputs, added, state, arc.ilabel, arc.olabel, cost, arc.target, node)
-    if inputs.is_hub[state]:
+    if inputs.has_loops[state]:
         _add_loops(inputs, added, state, state, ROOT)
 
 
@@ -84,7 +85,7 @@ def _continue_phrases(inputs: Inputs, added: Additions, source: int, state: int,
             _add_arc(inputs, added, source, EPSILON, arc.olabel, arc.cost + advance, arc.target, node)
         index += 1
 
-    # Both lists are sorted and either may be long, so each jumps ahead to the other's word.
+    # Both lists are sorted and either may be long, so each skips ahead to the other's word.
     child, last_child = trie.first_child[node], trie.first_child[node + 1]
     while index < end and child < last_child:
         if labels[index] < trie.word[child]:
@@ -98,17 +99,17 @@ def _continue_phrases(inputs: Inputs, added: Additions, source: int, state: int,
                 added.gains[index] = trie.gain[child]
             _add_word(inputs, added, source, arc.olabel, arc.cost + advance, arc.target, child, in_place)
             index += 1
-    if inputs.is_hub[state]:
+    if inputs.has_loops[state]:
         _add_loops(inputs, added, source, state, node)
 
 
 @subkernel
-def _add_loops(inputs: Inputs, added: Additions, source: int, hub: int, node: int) -> None:
+def _add_loops(inputs: Inputs, added: Additions, source: int, state: int, node: int) -> None:
     trie = inputs.trie
     for child in range(trie.first_child[node], trie.first_child[node + 1]):
         cost = inputs.loop_cost[trie.word[child]] + trie.advance[node]
         if cost < np.inf:
-            _add_word(inputs, added, source, trie.word[child], cost, hub, child, False)
+            _add_word(inputs, added, source, trie.word[child], cost, state, child, False)
 
 
 @subkernel
@@ -164,6 +165,5 @@ def _add_arc(
     added.size[0] += 1
     if index < len(added.arcs):
         added.sources[index] = source
-        arc = added.arcs[index]
-        arc.ilabel, arc.olabel, arc.cost = ilabel, olabel, cost - inputs.trie.advance[node]
-        arc.target = state if node == ROOT else len(inputs.last_word) + number_pair(added.copies, state, node)
+        target = state if node == ROOT else len(inputs.last_word) + number_pair(added.copies, state, node)
+        set_arc(added.arcs, index, ilabel, olabel, cost - inputs.trie.advance[node], target)

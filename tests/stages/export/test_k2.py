@@ -7,7 +7,7 @@ import pytest
 
 from graphpipe import parallel
 from graphpipe.errors import LimitError
-from graphpipe.export import closures
+from graphpipe.fst import epsilon_closure
 from tests.support.builders import BLANK, Task
 from tests.support.ctc import TOPOLOGIES, draw_frames, expected_readings, labels_of, token_strings
 from tests.support.graphs import Graph, read_table
@@ -146,7 +146,7 @@ def test_many_ways_through_epsilons_keep_only_the_cheapest(run, tmp_path):
 
 
 def test_long_rows_of_epsilons_are_refused(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(closures, "MIN_JUMPS_ALLOWED", 0)
+    monkeypatch.setattr(epsilon_closure, "MIN_PATHS_ALLOWED", 0)
     with pytest.raises(LimitError, match="very long rows"):
         run(ladder(tmp_path, 1000))
 
