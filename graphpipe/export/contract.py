@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphpipe.errors import GraphpipeError
-from graphpipe.fst.epsilons import epsilon_order
+from graphpipe.fst.topological_sort import epsilon_order
 from graphpipe.kernels.jit import kernel
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, FstStream

@@ -10,9 +10,9 @@ from graphpipe.types.arrays import Flags, Floats, Records
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
 
 from .connect import connect
-from .epsilons import on_epsilon_cycles
 from .renumber import subgraph
 from .shortest_distance import shortest_distance
+from .topological_sort import on_epsilon_cycles
 
 MAX_STATES_ON_CYCLES = 1000
 

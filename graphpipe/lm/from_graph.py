@@ -8,7 +8,7 @@ from graphpipe.errors import InputError
 from graphpipe.formats import kinds
 from graphpipe.formats.openfst import read_word_graph
 from graphpipe.fst.connect import connect
-from graphpipe.fst.epsilons import epsilon_order
+from graphpipe.fst.topological_sort import epsilon_order
 from graphpipe.notes import note
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, WordGraph
 from graphpipe.types.symbols import Symbols

@@ -11,9 +11,9 @@ from graphpipe.errors import ConfigError, GraphpipeError, LimitError
 from graphpipe.fst.connect import connect
 from graphpipe.fst.determinize import determinized
 from graphpipe.fst.empty_paths import with_skips, without_empty_string, without_epsilon_cycles
-from graphpipe.fst.epsilons import epsilon_order
 from graphpipe.fst.minimize import minimized
 from graphpipe.fst.push import pushed
+from graphpipe.fst.topological_sort import epsilon_order
 from graphpipe.notes import note
 from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.fst import EPSILON, Fst

@@ -8,10 +8,10 @@ from graphpipe.errors import GraphpipeError, LimitError
 from graphpipe.fst import determinize
 from graphpipe.fst.connect import connect
 from graphpipe.fst.empty_paths import without_empty_string, without_epsilon_cycles
-from graphpipe.fst.epsilons import epsilon_order
 from graphpipe.fst.minimize import minimized
 from graphpipe.fst.push import pushed, stochasticity
 from graphpipe.fst.shortest_path import shortest_path
+from graphpipe.fst.topological_sort import epsilon_order
 from graphpipe.types.fst import Fst, make_arcs
 from tests.support.slots import phrases_of
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from graphpipe.fst.connect import connect
-from graphpipe.fst.epsilons import epsilon_order
+from graphpipe.fst.topological_sort import epsilon_order
 from graphpipe.types.fst import Fst, make_arcs
 
 

@@ -9,7 +9,7 @@ import kaldifst
 import pytest
 
 from graphpipe.formats.openfst import read_word_graph
-from graphpipe.fst.epsilons import epsilon_order
+from graphpipe.fst.topological_sort import epsilon_order
 from tests.support.builders import Task, arpa_text, random_ngrams
 from tests.support.graphs import Graph, read_table
 from tests.support.outside import PROJECT, kaldi, shared
