@@ -1,7 +1,8 @@
 """The Python interface: all that the command does.
 
 Settings are words as on the command line, or mappings of nested or dotted keys. Later ones win. `config`
-names a YAML file of your own, or a folder of presets. Whatever a user can put right raises GraphpipeError.
+names a YAML file of your own, or a folder of presets. `trust_config` lets those files run code.
+Whatever a user can put right raises GraphpipeError.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,17 +18,16 @@ from graphpipe.config.compose import Composer, config_errors, settings_of
 from graphpipe.config.overrides import Setting, sweep_word
 from graphpipe.config.saved import without_interpolation
 from graphpipe.config.schema import RunOptions, validate_config
-from graphpipe.config.source import ConfigSource
+from graphpipe.config.source import ConfigPath, ConfigSource
 from graphpipe.engine import upkeep
 from graphpipe.engine.execute import execute, preview_command
-from graphpipe.engine.manifest import read_manifest
 from graphpipe.engine.preview import StepPreview
 from graphpipe.engine.record import RunRecord
 from graphpipe.engine.registry import check_command
 from graphpipe.engine.stage import absolute_path
 from graphpipe.engine.system import system_errors
 from graphpipe.engine.upkeep import CacheEntry
-from graphpipe.errors import ConfigError, InputError
+from graphpipe.errors import ConfigError
 from graphpipe.garbage import rare_collections
 
 if TYPE_CHECKING:
@@ -35,25 +35,27 @@ if TYPE_CHECKING:
 
     from graphpipe.sweeps.launch import SweepResult
 
-ConfigPath = str | PathLike[str] | ConfigSource | None
-
 
 class ConfigIsSweep(ConfigError):
     """The config sets `hydra.mode: MULTIRUN`."""
 
 
-def build(*settings: Setting, config: ConfigPath = None) -> RunRecord:
+def build(*settings: Setting, config: ConfigPath = None, trust_config: bool = False) -> RunRecord:
     """Build a graph: `build("+lang=bpe500", {"lm.arpa": path, "out": folder})`."""
-    return run("build", *settings, config=config)
+    return run("build", *settings, config=config, trust_config=trust_config)
 
 
 @rare_collections()
 def run(
-    command: str, *settings: Setting, config: ConfigPath = None, arguments: Sequence[str] = ()
+    command: str,
+    *settings: Setting,
+    config: ConfigPath = None,
+    arguments: Sequence[str] = (),
+    trust_config: bool = False,
 ) -> RunRecord:
     """Run a command, such as "check" or "decode". `arguments` are the words that would follow it."""
     check_command(command)
-    source = ConfigSource.of(config)
+    source = ConfigSource.of(config, trust_config)
     earlier = source.saved_by()
     composed, default_out = _composed(source, settings, arguments)
     record = execute(composed, command, default_out)
@@ -62,27 +64,24 @@ def run(
     return record
 
 
-def rerun(folder: str | PathLike[str], *settings: Setting) -> RunRecord:
+def rerun(
+    folder: str | PathLike[str], *settings: Setting, config: ConfigPath = None, trust_config: bool = False
+) -> RunRecord:
     """Repeat the run whose `out` was this folder. The record's `changed_inputs` says what differs since."""
-    command, source = saved_run(folder)
+    command, source = ConfigSource.of(config, trust_config).on_top_of(folder)
     return run(command, *settings, config=source)
 
 
-def saved_run(folder: str | PathLike[str]) -> tuple[str, ConfigSource]:
-    """The command and the config that repeat a result."""
-    folder = absolute_path(folder)
-    manifest = read_manifest(folder)
-    if manifest is None or manifest.config is None:
-        raise InputError(folder, None, "this holds no result of a run.", "Name the run's out folder.")
-    return manifest.config_command, ConfigSource.of(folder / manifest.config)
-
-
 def dry_run(
-    *settings: Setting, command: str = "build", config: ConfigPath = None, arguments: Sequence[str] = ()
+    *settings: Setting,
+    command: str = "build",
+    config: ConfigPath = None,
+    arguments: Sequence[str] = (),
+    trust_config: bool = False,
 ) -> list[StepPreview]:
     """What the command would compute, and why. Nothing is written."""
     check_command(command)
-    composed, _ = _composed(ConfigSource.of(config), settings, arguments)
+    composed, _ = _composed(ConfigSource.of(config, trust_config), settings, arguments)
     return preview_command(validate_config(composed), command)
 
 
@@ -94,6 +93,7 @@ def sweep(
     config: ConfigPath = None,
     arguments: Sequence[str] = (),
     dry_run: bool = False,
+    trust_config: bool = False,
 ) -> "SweepResult":
     """Run every combination of the values in `over`, and of those in words such as "lm.scale=0.5,1".
 
@@ -106,7 +106,7 @@ def sweep(
 
         check_command(command)
         swept = [sweep_word(key, values) for key, values in (over or {}).items()]
-        source = ConfigSource.of(config)
+        source = ConfigSource.of(config, trust_config)
         earlier = source.saved_by()
         words = [*settings, *swept]
         result = run_sweep(Composer(source), words, command, _listed(arguments), dry_run, worker)
@@ -116,27 +116,31 @@ def sweep(
     return result
 
 
-def list_cache(*settings: Setting, config: ConfigPath = None) -> list[CacheEntry]:
+def list_cache(*settings: Setting, config: ConfigPath = None, trust_config: bool = False) -> list[CacheEntry]:
     """The entries in `cache_dir`, the most recently used first."""
     with system_errors():
-        return upkeep.list_entries(_run_options(config, settings).cache_dir)
+        return upkeep.list_entries(_run_options(ConfigSource.of(config, trust_config), settings).cache_dir)
 
 
-def verify_cache(*settings: Setting, config: ConfigPath = None) -> list[CacheEntry]:
+def verify_cache(
+    *settings: Setting, config: ConfigPath = None, trust_config: bool = False
+) -> list[CacheEntry]:
     """The entries that do not match their checksums."""
     with system_errors():
-        return upkeep.verify_entries(_run_options(config, settings).cache_dir)
+        return upkeep.verify_entries(_run_options(ConfigSource.of(config, trust_config), settings).cache_dir)
 
 
-def prune_cache(*settings: Setting, config: ConfigPath = None) -> list[CacheEntry]:
+def prune_cache(
+    *settings: Setting, config: ConfigPath = None, trust_config: bool = False
+) -> list[CacheEntry]:
     """Bring the cache within `cache_max_size` and `cache_max_days`. Returns the entries that went."""
-    options = _run_options(config, settings)
+    options = _run_options(ConfigSource.of(config, trust_config), settings)
     with system_errors():
         return upkeep.prune_entries(options.cache_dir, options.cache_max_size, options.cache_max_days)
 
 
-def _run_options(config: ConfigPath, settings: Sequence[Setting]) -> RunOptions:
-    return validate_config(settings_of(Composer(ConfigSource.of(config)).compose(settings))).run
+def _run_options(source: ConfigSource, settings: Sequence[Setting]) -> RunOptions:
+    return validate_config(settings_of(Composer(source).compose(settings))).run
 
 
 def _listed(arguments: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NoReturn
 from graphpipe.config.overrides import is_override
 from graphpipe.config.saved import PRIMARY_CONFIG
 from graphpipe.config.schema import resembles_key, takes_arguments
-from graphpipe.config.source import ConfigSource
+from graphpipe.config.source import YAML_SUFFIXES, ConfigSource
 from graphpipe.errors import ConfigError
 
 
@@ -35,8 +35,10 @@ def flag_parser() -> argparse.ArgumentParser:
     flag = parser.add_argument_group("Flags").add_argument
     flag("-m", "--multirun", action="store_true", help="sweep: one job for each combination of key=a,b")
     flag("-n", "--dry-run", action="store_true", help="show what would be computed, and why")
+    flag("-v", "--verbose", action="store_true", help="also show the inputs, details and stage times")
     flag("-cd", "--config-dir", "-cp", "--config-path", type=Path, metavar="DIR", help="your own YAML files")
     flag("-cn", "--config-name", metavar="NAME", help="the one of them to run")
+    flag("--trust-config", action="store_true", help="let the YAML files run code and read the environment")
     flag("-c", "--cfg", choices=["job", "hydra", "all"], help="print the composed config")
     flag("--resolve", action="store_true", help="with --cfg: fill in the interpolations")
     flag(
@@ -58,11 +60,12 @@ def parse_request(words: list[str]) -> Request:
     settings = list(filter(is_override, others))
     files = [word for word in others if _is_yaml(word) and word not in settings]
     arguments = [word for word in flags.words if word not in settings and word not in files][1:]
-    return Request(command, arguments + words[split + 1 :], settings, _source(files, flags), flags)
+    source = ConfigSource.of(_source(files, flags), flags.trust_config)
+    return Request(command, arguments + words[split + 1 :], settings, source, flags)
 
 
 def _is_yaml(word: str) -> bool:
-    return word.lower().endswith((".yaml", ".yml"))
+    return word.lower().endswith(YAML_SUFFIXES)
 
 
 def _is_sentence(word: str, command: str) -> bool:

@@ -38,7 +38,11 @@ def cache_command(request: Request) -> int:
 
 def _table(entries: Sequence[CacheEntry]) -> str:
     rows = [
-        (entry.folder.name, short_size(entry.size), time.strftime("%F %R", time.localtime(entry.last_used)))
+        (
+            entry.folder.name,
+            short_size(entry.size),
+            time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.last_used)),
+        )
         for entry in entries
     ]
     return aligned([("entry", "size", "last used"), *rows], right=["size"]) + "\n" if rows else ""

@@ -45,7 +45,7 @@ def _with_saved_run(request: Request) -> Request:
         return request
     if len(request.arguments) != 1:
         raise ConfigError("rerun takes one folder.", "For example: graphpipe rerun graph out=again")
-    command, source = api.saved_run(request.arguments[0])
+    command, source = request.source.on_top_of(request.arguments[0])
     return replace(request, command=command, source=source, arguments=[])
 
 
@@ -67,7 +67,7 @@ def _run(request: Request) -> int:
     _print_printouts(record)
     # A command that writes no files may be printing a drawing or a table, so it has stdout to itself.
     if record.out:
-        print(summary_text(record))
+        print(summary_text(record, request.flags.verbose))
     if record.changed_inputs:
         print(changes_text(record), file=sys.stdout if record.out else sys.stderr)
     if record.used_sample:

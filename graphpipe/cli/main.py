@@ -10,8 +10,12 @@ from contextlib import suppress
 from io import TextIOWrapper
 from typing import NoReturn
 
+from graphpipe.engine.system import system_errors
 from graphpipe.errors import GraphpipeError
 from graphpipe.garbage import OBJECTS_BETWEEN_COLLECTIONS
+
+# What a shell reports after SIGPIPE, a signal that Windows lacks.
+_BROKEN_PIPE_STATUS = 141
 
 
 def main() -> NoReturn:
@@ -32,8 +36,8 @@ def main() -> NoReturn:
 
 def exit_status(words: list[str]) -> int:
     try:
-        from .commands import dispatch
-
+        with system_errors():
+            from .commands import dispatch
         status = dispatch(words)
         sys.stdout.flush()
     except GraphpipeError as error:
@@ -43,7 +47,7 @@ def exit_status(words: list[str]) -> int:
         print("graphpipe: interrupted.", file=sys.stderr)
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        return 128 + signal.SIGPIPE
+        return _BROKEN_PIPE_STATUS
     except SystemExit as exit:
         return exit.code if isinstance(exit.code, int) else 1
     return status

@@ -19,6 +19,7 @@ from graphpipe.errors import ConfigError, InputError, did_you_mean
 from .loader import Loader
 from .overrides import Setting, as_words, to_hydra, typed_key
 from .resolvers import data_resolvers
+from .schema import FROM_ENVIRONMENT
 from .source import ConfigSource
 
 
@@ -31,7 +32,7 @@ class Composer:
         if not OmegaConf.has_resolver("now"):
             setup_globals()
         self.source = source
-        self.loader = Loader(source.folder)
+        self.loader = Loader(source)
 
     def overrides(self, settings: Iterable[Setting], sweeping: bool = False) -> list[str]:
         words = [to_hydra(word, self.loader.repository.group_exists, sweeping) for word in as_words(settings)]
@@ -48,7 +49,17 @@ class Composer:
 def settings_of(config: DictConfig) -> dict[str, Any]:
     """Our keys as plain data, with the interpolations filled in."""
     with config_errors(), data_resolvers():
-        return {typed_key(str(key)): _plain(config[key]) for key in config if key != "hydra"}
+        settings = {typed_key(str(key)): _plain(config[key]) for key in config if key != "hydra"}
+    written = OmegaConf.to_container(config)
+    # Any interpolation may lead to the one that reads the environment.
+    return settings | ({FROM_ENVIRONMENT: list(_interpolated(written))} if "oc.env" in str(config) else {})
+
+
+def _interpolated(section: Any, prefix: str = "") -> Iterator[str]:
+    for name, value in section.items():
+        if "${" in str(value):
+            yield f"{prefix}{name}"
+            yield from _interpolated(value, f"{prefix}{name}.") if isinstance(value, dict) else ()
 
 
 def _plain(value: Any) -> Any:

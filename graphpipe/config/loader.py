@@ -1,23 +1,21 @@
 """Hydra's config loader, set up for graphpipe. Sweeps send it to their workers."""
 
 import re
-import warnings
 from collections.abc import Callable
 from functools import partial
-from importlib.resources import files
-from pathlib import Path
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.errors import ConfigCompositionException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from .files import ConfigFiles
 from .resolvers import data_resolvers
-from .schema import known_keys
+from .source import ConfigSource
 
-SHIPPED_CONFIGS = Path(str(files("graphpipe.configs")))
 _IS_HYDRAS = re.compile(r"[+~]*hydra[./]")
 _SLOT_OPTION = re.compile(r"\+\+slots\.([^.=]+)\.(?!file=)\w+=")
 # Gives a config's `override /lang: char` something to replace.
@@ -27,14 +25,10 @@ Load = Callable[[list[str]], DictConfig]
 
 
 class Loader(ConfigLoaderImpl):
-    def __init__(self, user_folder: Path | None) -> None:
-        # The first that has a file wins: a user's over a shipped one, and ours over Hydra's.
-        search_path = create_config_search_path(None)
-        search_path.prepend("main", f"file://{SHIPPED_CONFIGS}")
-        if user_folder:
-            search_path.prepend("command-line", f"file://{user_folder}")
-        self.config_search_path = search_path
-        self.repository = _Repository(search_path)
+    def __init__(self, source: ConfigSource) -> None:
+        self.files = ConfigFiles(source)
+        self.config_search_path = create_config_search_path(None)
+        self.repository = _Repository(self.files, self.config_search_path)
 
     def load_configuration(
         self,
@@ -44,13 +38,17 @@ class Loader(ConfigLoaderImpl):
         from_shell: bool = True,
         validate_sweep_overrides: bool = True,
     ) -> DictConfig:
-        load = partial(
-            super().load_configuration,
-            config_name,
-            run_mode=run_mode,
-            from_shell=from_shell,
-            validate_sweep_overrides=validate_sweep_overrides,
-        )
+        compose = super().load_configuration
+
+        def load(words: list[str]) -> DictConfig:
+            defaults = self.compute_defaults_list(config_name, words, run_mode)
+            for entry in defaults.defaults:
+                self.files.check_placement(entry)
+            self.files.chosen_groups = [
+                group for group, name in defaults.overrides.known_choices.items() if name
+            ]
+            return compose(config_name, words, run_mode, from_shell, validate_sweep_overrides)
+
         config = _keeping_slot_paths(partial(_mending_presets, load), overrides)
         config.hydra.overrides.task = [word for word in overrides if not _IS_HYDRAS.match(word)]
         # Relative paths, and so the cache, are the same for all jobs; and a result has its own config.yaml.
@@ -79,9 +77,7 @@ def _keeping_slot_paths(load: Load, overrides: list[str]) -> DictConfig:
 def _mending_presets(load: Load, overrides: list[str]) -> DictConfig:
     while True:
         try:
-            with data_resolvers(), warnings.catch_warnings():
-                # A file's own keys then win over its presets, which is what people expect.
-                warnings.filterwarnings("ignore", "In .*: Defaults list is missing `_self_`")
+            with data_resolvers():
                 return load(overrides)
         except ConfigCompositionException as error:
             if (mended := _mend_presets(overrides, str(error))) == overrides:
@@ -101,8 +97,10 @@ def _mend_presets(overrides: list[str], complaint: str) -> list[str]:
 
 
 class _Repository(ConfigRepository):
-    def group_exists(self, config_path: str) -> bool:
-        """A folder named `out` beside the user's config must not turn that key into a group."""
-        if config_path in known_keys():
-            return (SHIPPED_CONFIGS / config_path).is_dir()
-        return super().group_exists(config_path)
+    def __init__(self, files: ConfigFiles, search_path: ConfigSearchPath) -> None:
+        self.files = files
+        super().__init__(search_path)
+
+    def initialize_sources(self, config_search_path: ConfigSearchPath) -> None:
+        super().initialize_sources(config_search_path)
+        self.sources.insert(0, self.files)

@@ -1,12 +1,20 @@
 """The config that is saved with a result, and that runs it again."""
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 from omegaconf import OmegaConf
 
 PRIMARY_CONFIG = "graphpipe"
+# Version 1 has no such line.
+_FIRST_LINE = "# graphpipe config, version 2\n"
+# The files that a preset of each group stands for.
+_PRESET_FILES = {
+    "lang": ("lang.tokens", "lang.lexicon", "lang.tokenizer", "lm.words"),
+    "lm": ("lm.arpa", "lm.fst", "lm.text", "lm.grammar"),
+    "eval": ("eval.emissions", "eval.audio", "eval.text"),
+}
 
 
 def config_name_beside(files: Container[str]) -> str:
@@ -22,7 +30,21 @@ def saved_config_text(values: Mapping[str, Any]) -> str:
         for group in groups:
             section = section.setdefault(group, {})
         section[name] = _literal(value)
-    return OmegaConf.to_yaml(nested)
+    return _FIRST_LINE + OmegaConf.to_yaml(nested)
+
+
+def migrate(saved: dict[str, Any], text: str) -> None:
+    """Spell out the defaults that have changed since an earlier release saved this config."""
+    if not text.startswith(_FIRST_LINE) and saved.get("target") == "wenet" and not saved.get("topology"):
+        saved["topology"] = "standard"
+
+
+def drop_replaced_files(saved: dict[str, Any], groups: Iterable[str]) -> None:
+    """A preset replaces all files of its kind, also those that it has no use for, such as a tokenizer."""
+    for key in (key for group in groups for key in _PRESET_FILES.get(group, ())):
+        section, name = key.split(".")
+        if isinstance(saved.get(section), dict):
+            saved[section].pop(name, None)
 
 
 def _literal(value: Any) -> Any:

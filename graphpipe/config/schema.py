@@ -15,6 +15,8 @@ from graphpipe.engine.stage import FilePath, Options, Stage, setting, types_of
 from graphpipe.errors import ConfigError, did_you_mean
 
 Model = TypeVar("Model", bound=Options)
+# Among the settings, this lists the keys whose values may hold environment variables.
+FROM_ENVIRONMENT = "<from the environment>"
 
 
 class RunOptions(Options):
@@ -35,7 +37,9 @@ class RunOptions(Options):
     data_dir: FilePath | None = setting(
         "data_dir", None, "The folder that the presets read, in icefall's layout. Default: the sample."
     )
-    threads: int | None = setting("threads", None, "How many threads to use. Default: one a core.", ge=1)
+    threads: int | None = setting(
+        "threads", None, "How many threads to use. Default: one a core, up to 16.", ge=1
+    )
 
 
 @dataclass(frozen=True)
@@ -43,9 +47,10 @@ class Config:
     given: dict[str, Any]  # by dotted key
     run: RunOptions
     stages: list[Stage]
+    from_environment: Sequence[str] = ()
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":
-        return validate_config(self.given | dict(changes))
+        return validate_config(self.given | dict(changes) | {FROM_ENVIRONMENT: self.from_environment})
 
     def values_for(self, planned: Sequence[Stage]) -> dict[str, Any]:
         """All that was given, and the defaults of the planned stages: later releases may have others."""
@@ -54,7 +59,13 @@ class Config:
             is_planned = any(stage is other for other in planned)
             if is_planned or stage.model_fields_set:
                 values |= stage.model_dump(mode="json", by_alias=True, exclude_unset=not is_planned)
-        return dict(sorted(values.items()))
+        unused = set(self.from_environment) - self._keys_read_by(planned)
+        return {key: value for key, value in sorted(values.items()) if key not in unused}
+
+    def _keys_read_by(self, stages: Sequence[Stage]) -> set[str]:
+        keys = {key for stage in stages for key in stage.fields_by_key()}
+        folders = {folder for stage in stages for _, path in stage.input_files() for folder in path.parents}
+        return keys | {"data_dir"} if self.run.data_dir in folders else keys
 
 
 @cache
@@ -88,10 +99,11 @@ def resembles_key(key: str) -> bool:
 
 
 def validate_config(settings: Mapping[str, Any]) -> Config:
+    settings = dict(settings)
+    from_environment = settings.pop(FROM_ENVIRONMENT, ())
     given = dict(_flatten(settings, "", known_keys()))
-    return Config(
-        given, _validate(RunOptions, given), [_validate(stage, given) for stage in registered_stages()]
-    )
+    run = _validate(RunOptions, given)
+    return Config(given, run, [_validate(stage, given) for stage in registered_stages()], from_environment)
 
 
 def _flatten(

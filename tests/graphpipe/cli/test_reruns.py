@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from omegaconf import OmegaConf
 
+import graphpipe
 from tests.support.command import SAMPLE, manifest_of, result_in, run_process, words_of
 
 STORED_RUN = Path(__file__).with_name("stored_run")
@@ -32,6 +33,39 @@ def test_a_rerun_takes_overrides_also_where_the_decoder_owns_config_yaml(cli, tm
     cli("rerun", "first", "target=kaldi", "+lm=4gram", "out=first")
     cli("+lang=char", "+lm=4gram", "out=second")
     assert result_in(tmp_path / "second")["TLG.fst"] == result_in(tmp_path / "first")["TLG.fst"]
+
+
+def keys_of(cli, *words):
+    return OmegaConf.create(cli(*words, "--cfg", "job", "--resolve").stdout)
+
+
+def test_a_yaml_file_beside_a_rerun_overrides_the_saved_run(cli, tmp_path):
+    cli(*SAMPLE, "lm.word_bonus=1", "out=first")
+    (tmp_path / "my.yaml").write_text("lm: {scale: 0.5}\ntopology: selfless\n")
+    cli("rerun", "first", "my.yaml", "topology=compact", "out=second")
+    cli(*SAMPLE, "lm.word_bonus=1", "lm.scale=0.5", "topology=compact", "out=fresh")
+    assert result_in(tmp_path / "second") == result_in(tmp_path / "fresh")
+    assert graphpipe.rerun("first", config="my.yaml").config["lm.scale"] == 0.5
+
+
+def test_a_preset_replaces_all_of_a_saved_runs_files_of_its_kind(cli, tmp_path):
+    cli("+lang=bpe500", "+lm=3gram", "lm.scale=0.5", "out=first")
+    cli("rerun", "first", "+lang=char", "out=second")
+    cli(*SAMPLE, "lm.scale=0.5", "out=fresh")
+    assert result_in(tmp_path / "second") == result_in(tmp_path / "fresh")
+    (tmp_path / "my.yaml").write_text("defaults: [{lang: char}]\n")
+    (tmp_path / "lm").mkdir()
+    (tmp_path / "lm/news.yaml").write_text("text: news.txt\n")
+    for words in ("first/config.yaml +lang=char", "rerun first my.yaml", "rerun first +experiment=prune"):
+        assert "tokenizer" not in keys_of(cli, *words.split()).lang
+    lm = keys_of(cli, "rerun", "first", "--config-dir", ".", "+lm=news").lm
+    assert (lm.text, lm.get("arpa"), lm.scale) == ("news.txt", None, 0.5)
+
+
+def test_a_wenet_run_stored_in_format_1_keeps_its_topology(cli, tmp_path):
+    config = shutil.copytree(STORED_RUN / "out", tmp_path / "stored") / "config.yaml"
+    config.write_text(config.read_text().replace("target: kaldi", "target: wenet"))
+    assert keys_of(cli, "rerun", "stored").topology == "standard"
 
 
 def test_a_rerun_of_tune_decodes_with_the_tuned_values(cli, tmp_path):

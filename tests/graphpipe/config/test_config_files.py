@@ -6,9 +6,13 @@ import pytest
 from omegaconf import OmegaConf
 
 import graphpipe
-from graphpipe.config.loader import SHIPPED_CONFIGS
+from graphpipe.config.compose import Composer, settings_of
+from graphpipe.config.files import SHIPPED_CONFIGS
 from graphpipe.config.reference import reference_page
 from graphpipe.config.sample import SAMPLE_DIR
+from graphpipe.config.saved import saved_config_text
+from graphpipe.config.schema import validate_config
+from graphpipe.config.source import ConfigSource
 from tests.support.command import SAMPLE, result_in
 from tests.support.outside import PROJECT
 
@@ -105,7 +109,7 @@ def test_a_users_preset_wins_over_a_shipped_one(cli, tmp_path):
         (b"lm:\n\tarpa: a\n", "my.yaml:2: this is not valid YAML"),
         (b"out: a\nout: b\n", "duplicate key"),
         ("out: a\n".encode("utf-16"), "not UTF-8"),
-        (b"- a\n", "must be a DictConfig"),
+        (b"- a\n", "mapping of keys"),
         (b"lang: char\n", "defaults list"),
         (b"lm:\n  scael: 1\n", "Did you mean lm.scale?"),
         (b"defaults: [my]\n", "includes itself"),
@@ -116,6 +120,41 @@ def test_a_users_preset_wins_over_a_shipped_one(cli, tmp_path):
 def test_a_faulty_file_is_explained(cli, tmp_path, content, message):
     (tmp_path / "my.yaml").write_bytes(content)
     assert message in cli("my.yaml", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["my.yml", "my.YML", "my.v1.yaml"])
+def test_configs_and_presets_may_end_in_yml(cli, tmp_path, name):
+    (tmp_path / "lm").mkdir()
+    (tmp_path / "lm/news.yml").write_text("arpa: news.arpa\n")
+    (tmp_path / name).write_text("defaults: [{lm: news}]\n")
+    assert shown(cli, name) == {"lm": {"arpa": "news.arpa"}}
+    assert "news" in cli(name, "--help").stdout
+
+
+@pytest.mark.parametrize(
+    "name", ["NO", "on", "TRUE", "010", "1.10", "1e3", "1_000", "12:30", "0x1F", "2024-01-01"]
+)
+def test_a_name_is_not_read_as_a_boolean_or_a_number(tmp_path, name):
+    (tmp_path / "my.yaml").write_text(f"slots:\n  {name}: a\n  null: b\nlang:\n  blank: {name}\n")
+    expected = {"slots": {name: "a", "null": "b"}, "lang": {"blank": name}}
+    assert settings_in(tmp_path / "my.yaml") == expected
+    (tmp_path / "my.yaml").write_text(saved_config_text(expected))
+    assert settings_in(tmp_path / "my.yaml") == expected
+
+
+def test_other_spellings_still_serve_as_booleans_and_numbers(tmp_path):
+    (tmp_path / "my.yaml").write_text("report: no\nmark_slots: ON\nlm: {scale: .50, word_bonus: 1e-4}\n")
+    values = validate_config(settings_in(tmp_path / "my.yaml")).values_for([])
+    assert [values[key] for key in ("report", "mark_slots", "lm.scale", "lm.word_bonus")] == [
+        False,
+        True,
+        0.5,
+        1e-4,
+    ]
+
+
+def settings_in(file):
+    return settings_of(Composer(ConfigSource.of(file)).compose([]))
 
 
 def test_the_manuals_list_of_keys_is_current():
