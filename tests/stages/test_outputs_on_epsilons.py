@@ -116,3 +116,24 @@ def test_k2_refuses_output_for_no_speech_at_all(run, tmp_path):
     assert set(graph_for(run, settings).readings([1])) == {("nothing",)}
     with pytest.raises(GraphpipeError, match="output but no input"):
         run(settings | {"target": "k2"})
+
+
+@pytest.mark.parametrize("optimize", ["direct", "determinize_star", "determinize"])
+def test_a_word_without_output_lets_no_separator_into_another(run, tmp_path, optimize):
+    """After `a|` and inside `bb`, what is left to read and write is the same."""
+    settings = grammar_task(tmp_path, "0 1 a X\n1 2 b <eps>\n0 2 bb Y\n2\n") | {"optimize": optimize}
+    graph = graph_for(run, settings)
+    assert set(graph.readings(frames_of(TOKENS, "a||b"))) == {("X",)}
+    assert set(graph.readings(frames_of(TOKENS, "bb"))) == {("Y",)}
+    assert not graph.readings(frames_of(TOKENS, "b|b|"))
+
+
+@pytest.mark.parametrize("optimize", ["direct", "determinize_star", "determinize"])
+def test_sherpa_onnx_takes_the_outputs_of_spoken_words_and_refuses_others(run, tmp_path, optimize):
+    arcs, finals = random_transducer(optimize)
+    settings = {"target": "sherpa_onnx", "optimize": optimize}
+    with pytest.raises(GraphpipeError, match="starts no token"):
+        run(grammar_task(tmp_path, text_of(arcs, finals)) | settings)
+    arcs = [(*arc[:3], EPS, arc[4]) if arc[2] == EPS else arc for arc in arcs]
+    out = run(grammar_task(tmp_path, text_of(arcs, finals)) | settings).out
+    assert_outputs(Graph.of(out, "HLG.fst"), lambda spoken: outputs_of(arcs, finals, spoken))

@@ -10,11 +10,15 @@ from graphpipe.types.arrays import Ints, gather_rows, offsets_of
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon
 
+# Stands for no arc at all. A loop with this label keeps minimization from merging a state between words with
+# one inside a word, which could happen before a word without output and would let separators into words.
+BETWEEN_WORDS = -1
+
 
 class Disambiguated(NamedTuple):
     L: Fst  # sorted by output label
     G: Fst  # sorted by input label, deterministic and without input epsilons
-    plain_labels: Ints  # by input label of L: the token, or epsilon, that it stands for
+    plain_labels: Ints  # by input label of L: the token, epsilon or BETWEEN_WORDS that it stands for
 
 
 def disambiguate(grammar: Fst, lexicon: Lexicon) -> Disambiguated:
@@ -38,8 +42,11 @@ def disambiguate(grammar: Fst, lexicon: Lexicon) -> Disambiguated:
     spellings.labels[last_tokens] = num_plain + numbers
 
     loops = aliases[word_of_alias == EPSILON]
+    plain_loops = np.full(len(loops), EPSILON)
+    if np.any((word_of_alias[grammar.arcs["ilabel"] - 1] != EPSILON) & (grammar.arcs["olabel"] == EPSILON)):
+        loops, plain_loops = np.append(loops, EPSILON), np.append(plain_loops, BETWEEN_WORDS)
     loop_labels = num_plain + len(fused) + np.arange(len(loops))
-    plain_labels = np.concatenate([np.arange(num_plain), fused % num_plain, np.full(len(loops), EPSILON)])
+    plain_labels = np.concatenate([np.arange(num_plain), fused % num_plain, plain_loops])
     return Disambiguated(lexicon_fst(spellings, loop_labels, loops), grammar, plain_labels)
 
 

@@ -13,7 +13,7 @@ from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
-from .disambiguate import disambiguate
+from .disambiguate import BETWEEN_WORDS, disambiguate
 
 CHILD_SCRIPT = Path(__file__).with_name("child.py")
 _USE_DIRECT = "or use optimize=direct, which gives the same words and costs in a fraction of the time."
@@ -28,7 +28,7 @@ def compose_and_determinize(
         _run_child([scratch, method, str(gigabytes or 0), str(os.getpid())], timeout)
         lg = read_vector_fst(folder / "LG.fst")
     lg.arcs["ilabel"] = plain_labels[lg.arcs["ilabel"]]
-    return lg.sorted_by("ilabel")
+    return lg.keeping_arcs(lg.arcs["ilabel"] != BETWEEN_WORDS).sorted_by("ilabel")
 
 
 def _write_inputs(grammar: Fst, lexicon: Lexicon, folder: Path) -> Ints:
