@@ -55,8 +55,7 @@ def test_the_readmes_command_from_a_read_only_install(python, source, sources, t
     call(python, "-m", "venv", environment)
     call(environment / "bin/pip", "install", "--quiet", sources[source])
     call("chmod", "-R", "a-w", environment)
-    blocks = [block for block in blocks_of(PROJECT / "README.md") if block.language == "console"]
-    program, *words = shlex.split(blocks[0].commands()[0], comments=True)
+    program, *words = shlex.split(blocks_of(PROJECT / "README.md")[0].text.rpartition("&&")[2])
     command = [*BOUND_BY_PERMISSIONS, environment / "bin" / program]
     options = {"cwd": tmp_path, "env": {"HOME": str(tmp_path)}}
     try:
@@ -68,4 +67,4 @@ def test_the_readmes_command_from_a_read_only_install(python, source, sources, t
     finally:
         call("chmod", "-R", "u+w", environment)
     assert "TLG.fst" in result_in(tmp_path / "out")
-    assert any(tmp_path.glob(".cache/graphpipe/kernels-*"))
+    assert any(tmp_path.glob(".cache/graphpipe/kernels/*.bin"))

@@ -12,7 +12,7 @@ _first_call = threading.RLock()
 
 def kernel(function: Function) -> Function:
     """Compiled code that Python calls. It releases the GIL, and its caller allocates its arrays."""
-    return cast(Function, _Kernel(function))
+    return cast(Function, Kernel(function))
 
 
 def subkernel(function: Function) -> Function:
@@ -48,7 +48,7 @@ class _Subkernel:
         return self.function(*arguments)
 
 
-class _Kernel(_Subkernel):
+class Kernel(_Subkernel):
     loaded = False
 
     @cached_property

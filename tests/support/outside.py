@@ -18,6 +18,8 @@ def missing(reason):
 
 def shared(relative):
     """A file of the public test data, which is kept beside the checkout."""
+    if Path("none") == SHARED:
+        pytest.skip("GRAPHPIPE_SHARED is none")
     if not (SHARED / relative).exists():
         missing(f"needs {relative} in ../shared (or in $GRAPHPIPE_SHARED)")
     return SHARED / relative
