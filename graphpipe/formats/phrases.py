@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from graphpipe.errors import InputError
+from graphpipe.notes import examples, note
 from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.symbols import Symbols
 
@@ -66,6 +67,7 @@ def read_phrases(path: Path, weighted: bool | None, option: str) -> PhraseList:
         lines, weights = _split_off_weights(path, lines, numbers, weighted, option)
     elif weighted is None and len(lines) > 1:
         _refuse_unmarked_weights(path, lines, int(numbers[0]), option)
+    _warn_of_title(lines, weights)
     text = _tidy("\n".join(lines).replace("\t", " "))
     _refuse_other_fields(path, text, numbers)
     return PhraseList(*_number_words(text if lines else ""), weights, numbers)
@@ -117,9 +119,23 @@ def _split_off_weights(
                 else "a phrase or its weight is missing.",
                 f"Write a phrase, a tab and a number such as 2.5, or set {option}=false if all are words.",
             )
+        if "\t" in phrase and not weighted:
+            remedy = (
+                f"Keep only the phrase and its weight, or set {option}=true if all but the last are words."
+            )
+            raise InputError(path, int(numbers[index]), "this line has more than two columns.", remedy)
         phrases.append(phrase)
         weights.append(weight)
     return phrases, np.array(weights)
+
+
+def _warn_of_title(phrases: list[str], weights: Floats) -> None:
+    """A title cannot be told from a phrase without a weight, so it stays."""
+    count = int(np.isnan(weights).sum())
+    if 0 < count < len(phrases) - count and np.isnan(weights[:count]).all():
+        note(
+            "warning", f"read as phrases, but perhaps a title above the weights: {examples(phrases[:count])}"
+        )
 
 
 def _refuse_other_fields(path: Path, text: str, numbers: Ints) -> None:

@@ -27,6 +27,7 @@ MIN_LINES_WITH_IDS = 5
 MIN_SHARE_WITH_IDS = 0.8
 
 _DIGIT = re.compile(r"[0-9]")
+_ID_WITH_SPACE = re.compile(r"(?m)^[ \t]*\S+[^\S \t\n]\S*")
 _JOINED_FIELDS = re.compile(r"[,;|].")
 # What does not belong in a word, and in what share of the words it passes without a warning.
 _STRAYS = {
@@ -123,6 +124,11 @@ def _blocks(path: Path, has_ids: bool) -> Iterator[str]:
         while block := text.read(BLOCK_CHARACTERS) + text.readline():
             if "\0" in block:
                 raise InputError(path, None, "this is not UTF-8 text.", "Save the file as UTF-8.")
+            if has_ids and (joined := _ID_WITH_SPACE.search(block)):
+                cause = f"the id {joined[0][:60]!r} holds a no-break or wide space."
+                raise InputError(
+                    path, None, cause, "Separate the id and the words with plain spaces or tabs."
+                )
             marks += block.count(SENTENCE_START) + block.count(SENTENCE_END) if "<" in block else 0
             yield re.sub(r"(?m)^[ \t]*[^ \t\n]+", "", block) if has_ids else block
     if marks:

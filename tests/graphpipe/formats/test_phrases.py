@@ -6,6 +6,7 @@ import pytest
 
 from graphpipe.errors import InputError
 from graphpipe.formats.phrases import read_phrases
+from graphpipe.notes import collect_notes
 from tests.support.outside import shared
 
 
@@ -55,6 +56,7 @@ def test_dialects(saved, text, weighted, expected):
         ("phrase count\na 20\nb 30\n", None, 1, "list.weights=true"),
         ("paris\nboston\tMA\n", None, 2, "list.weights=false"),
         *((f"a\n{cut}\n", None, 2, "pieces") for cut in ["▁ze br a :2", "ze@@ bra", "ze ##bra", "g o |"]),
+        ("paris\t2\nboston\tMA\t5\n", None, 2, "more than two columns"),
         ("a b,2.5\nc; 30\n", None, 1, "CSV"),
         ("phrase,count\na b,2\nc,30\n", None, 1, "CSV"),
         ("\nnew york\tNY\nboston\tMA\n", None, 2, "list.weights=false"),
@@ -133,3 +135,10 @@ def test_any_text_is_refused_or_read_without_losing_a_word(saved):
                 assert weight == float(fields.pop().removeprefix(":"))
             assert phrase.split(" ") == fields
     assert read > 500
+
+
+@pytest.mark.parametrize(("text", "warnings"), [("My list\na\t1\nb\t2\n", 1), ("a\t1\nc\nb\t2\n", 0)])
+def test_what_may_be_a_title_is_kept_and_named(saved, text, warnings):
+    with collect_notes() as notes:
+        assert len(entries(saved(text))) == 3
+    assert ["My list" in note.text for note in notes] == [True] * warnings

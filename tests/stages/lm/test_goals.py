@@ -78,6 +78,7 @@ def test_a_title_or_a_repeated_line_does_not_turn_ids_into_words(run, write, ext
         ("lm.text", with_ids("the cat\n" * 9).replace(" the", ",the"), {}, "an id and a word in one"),
         ("eval.text", "u1,the cat\n", ARPA, "an id and a word in one"),
         ("lm.text", "id text\n" + with_ids("the cat\n" * 9), {}, "lm.text_ids=true"),
+        ("lm.text", "u1 a\nu2\xa0the\xa0cat\n", {"lm.text_ids": True}, "no-break"),
         ("lm.text", ADDRESSES, {}, "lm.text_ids=false"),
         ("lm.mix", ADDRESSES, ARPA, "lm.mix entry's ids"),
         ("lm.mix_dev", ADDRESSES, ARPA | {"lm.mix": TEXT}, "lm.mix_dev_ids=false"),
