@@ -1,15 +1,18 @@
 """The two stages between which `optimize` chooses."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from graphpipe.compile.classic.recipe import compose_and_determinize
 from graphpipe.compile.direct.build import build_directly
 from graphpipe.compile.emptiness import accepts_tokens
+from graphpipe.compile.separators import built_for_separators
 from graphpipe.engine.stage import Stage, setting
 from graphpipe.errors import GraphpipeError
 from graphpipe.notes import detail
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.tokens import Tokens
 
 Optimize = Annotated[
     Literal["direct", "determinize_star", "determinize"],
@@ -26,8 +29,8 @@ class DirectLG(Stage):
     def applies(self) -> bool:
         return self.optimize == "direct"
 
-    def run(self, G: Fst, lexicon: Lexicon) -> Fst:
-        return _checked(build_directly(G, lexicon))
+    def run(self, G: Fst, lexicon: Lexicon, tokens: Tokens) -> Fst:
+        return _checked(built_for_separators(partial(build_directly, G), lexicon, tokens))
 
 
 class DeterminizeLG(Stage):
@@ -50,9 +53,12 @@ class DeterminizeLG(Stage):
     def applies(self) -> bool:
         return self.optimize != "direct"
 
-    def run(self, G: Fst, lexicon: Lexicon) -> Fst:
+    def run(self, G: Fst, lexicon: Lexicon, tokens: Tokens) -> Fst:
         method = f"{self.optimize}_{self.semiring}" if self.optimize == "determinize_star" else self.optimize
-        return _checked(compose_and_determinize(G, lexicon, method, self.timeout, self.memory))
+        build = partial(
+            compose_and_determinize, G, method=method, timeout=self.timeout, gigabytes=self.memory
+        )
+        return _checked(built_for_separators(build, lexicon, tokens))
 
 
 def _checked(lg: Fst) -> Fst:

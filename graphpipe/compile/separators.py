@@ -4,6 +4,7 @@ This refines LG and not G. In G, a word would have to end before its separator, 
 a word would be a hypothesis of its own, which slows the search.
 """
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from graphpipe.lang.speller import Speller
 from graphpipe.parallel import for_each_span, row_spans
 from graphpipe.types.arrays import Flags, Floats, Ints, Records, offsets_of
 from graphpipe.types.fst import ARC, EPSILON, NOT_FINAL, Fst
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.tokens import Tokens
 
 Mode = Literal["exact", "closing", "between"]
 
@@ -26,6 +29,23 @@ def separator_mode(speller: Speller, wanted: Mode | None) -> Mode:
     if not speller.tokens.separator_label:
         return "exact"
     return wanted or ("closing" if speller.closes_words else "between")
+
+
+def built_for_separators(build: Callable[[Lexicon], Fst], lexicon: Lexicon, tokens: Tokens) -> Fst:
+    """The LG that `build` makes, in which `new|york` and `newyork` do not share the state before `york`.
+
+    A separator loop on such a state would stand in both words. So the token that follows a separator within
+    a spelling has a label of its own while LG is built.
+    """
+    spellings, num_labels = lexicon.spellings, len(tokens.names) + 1
+    follows_separator = np.append(False, spellings.labels == (tokens.separator_label or EPSILON))
+    follows_separator[spellings.offsets] = False
+    if not follows_separator.any():
+        return build(lexicon)
+    labels = spellings.labels + np.int32(num_labels) * follows_separator[:-1]
+    lg = build(Lexicon(lexicon.words, spellings._replace(labels=labels)))
+    lg.arcs["ilabel"] %= num_labels
+    return lg
 
 
 class _Additions(NamedTuple):

@@ -55,6 +55,17 @@ def test_only_a_lexicon_can_demand_the_last_separator(run, tmp_path, lexicon, ma
     assert bool(read("a|a")) == may_be_absent
 
 
+@pytest.mark.parametrize("optimize", OPTIMIZERS)
+def test_a_separator_inside_one_spelling_gets_into_no_other(run, tmp_path, optimize):
+    lexicon = {"a_b": "a|b", "a_a": "a|a", "bb": "bb", "ba": "ba"}
+    text = "".join(f"{word} {' '.join(spelling)}\n" for word, spelling in lexicon.items())
+    settings = settings_for(tmp_path, LETTERS, text, arpa=unigrams(list(lexicon)))
+    read = reader_of(run(settings | {"optimize": optimize}), LETTERS)
+    for word, spelling in lexicon.items():
+        assert set(read(spelling)) == set(read(spelling.replace("|", "||") + "|")) == {(word,)}
+    assert not read("b|b|")
+
+
 def test_chinese_needs_no_separator_but_may_have_one(run, tmp_path):
     names = [BLANK, *"|你好a"]
     read = reader_of(run(settings_for(tmp_path, names, arpa=unigrams(["你", "好", "a"]))), names)
