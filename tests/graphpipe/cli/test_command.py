@@ -47,7 +47,7 @@ def test_awkward_paths_build_and_rerun(cli, files, tmp_path):
 def test_changing_the_topology_reuses_lg(cli, files, tmp_path):
     cli(*words_of(files))
     assert re.search(
-        r"LG +cached\n(.*\n)*export +compute +topology was",
+        r"LG +cached\n(.*\n)*kaldi +compute +topology was",
         cli(*words_of(files), "topology=compact", "-n").stdout,
     )
     cli(*words_of(files), "topology=compact", "out=out")
