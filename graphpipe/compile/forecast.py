@@ -41,8 +41,8 @@ def forecast(grammar: Fst, spellings: Spellings, num_words: int, shape: Shape) -
     lg_states = grammar.num_states + inner_nodes + _SHARE_IN_CHAIN * chain_lengths[word_into].sum()
     lg_arcs = int(variants @ np.bincount(words, minlength=num_words)) + lg_states
 
-    states = lg_states * (1 + shape.token_states + 2 * shape.blank_states)
-    arcs = lg_arcs + lg_states * (1 + shape.token_states + shape.repeats + 3 * shape.blank_states)
+    states = lg_states * (1 + shape.token_states + 2 * shape.blank_loops)
+    arcs = lg_arcs + lg_states * (1 + shape.token_states + shape.repeats + 3 * shape.blank_loops)
     if shape.exact:
         arcs += lg_arcs + _arcs_of_widest_state(spellings)
     return Forecast(

@@ -3,7 +3,8 @@
 shapes.py       what sets the five topologies apart
 last_tokens.py  which tokens can have been read just before each state of LG
 groups.py       lets many last tokens share the arcs of a wide state
-states.py       numbers the states of TLG and writes their arcs
+layout.py       which states of TLG each state of LG becomes
+states.py       writes their arcs
 expand.py       runs these, on blocks of states in parallel
 transducer.py   T itself, for users who compose on their own
 """

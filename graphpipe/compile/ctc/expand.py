@@ -11,7 +11,7 @@ from graphpipe.types.fst import Fst, FstStream
 
 from .groups import Groups
 from .last_tokens import find_last_tokens
-from .runs import Expansion, count_states
+from .layout import Expansion, count_states
 from .shapes import SHAPES, TopologyName
 from .states import write_states
 
@@ -34,20 +34,20 @@ def expand(lg: Fst, topology: TopologyName, blank_label: int, use_epsilons: bool
         blank=blank_label,
         min_shared_arcs=MIN_SHARED_ARCS if use_epsilons else MAX_ID,
         min_saving_by_groups=MIN_SAVING_BY_GROUPS if use_epsilons else MAX_ID**2,
-        first_states=np.zeros(lg.num_states + 1, np.int32),
+        blank_states=np.zeros(lg.num_states + 1, np.int32),
     )
     spans = row_spans(lg.offsets)
     max_arcs = list(ordered_map(lambda span: count_states(*span, plan, Groups.with_room(num_labels)), spans))
-    check_id_range(int(plan.first_states.sum(dtype=np.int64)), "states of TLG")
-    np.cumsum(plan.first_states, dtype=np.int32, out=plan.first_states)
+    check_id_range(int(plan.blank_states.sum(dtype=np.int64)), "states of TLG")
+    np.cumsum(plan.blank_states, dtype=np.int32, out=plan.blank_states)
 
     def write_block(index: int) -> Fst:
         begin, end = spans[index]
-        block = Fst.with_room(int(plan.first_states[end] - plan.first_states[begin]), max_arcs[index])
+        block = Fst.with_room(int(plan.blank_states[end] - plan.blank_states[begin]), max_arcs[index])
         write_states(begin, end, plan, Groups.with_room(num_labels), block)
         return block.filled(block.num_states)
 
     def blocks() -> Iterator[Fst]:
         return ordered_map(write_block, with_progress(range(len(spans)), "adding the topology"))
 
-    return FstStream(int(plan.first_states[-1]), blocks)
+    return FstStream(int(plan.blank_states[-1]), blocks)

@@ -1,8 +1,8 @@
 """Keeps exact CTC from going quadratic where many last tokens reach a wide state.
 
 The state's arcs are kept once, in groups that epsilons lead to. A last token must not be read again at once,
-so it copies its own group without that token, and takes an epsilon to a `rest` state, which leads to all
-other groups. For n arcs and n last tokens this takes about n^(4/3) arcs, not n^2.
+so it copies its own group without that token, and takes an epsilon to that group's complement: a state that
+leads to all other groups. For n arcs and n last tokens this takes about n^(4/3) arcs, not n^2.
 """
 
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Groups(NamedTuple):
 
     starts: Ints  # each group's first arc, and then the end of the last group
     labels: Ints  # each group's highest label
-    rests: Ints  # the group that each rest state leaves out, in order
+    left_out: Ints  # the group that each complement leaves out, in order
 
     @staticmethod
     def with_room(num_labels: int) -> "Groups":
