@@ -1,5 +1,6 @@
 """What a target is made of: a stage that writes the folder for one decoder, and the facts about it."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Annotated, BinaryIO, ClassVar, Literal, get_args
 
@@ -117,22 +118,23 @@ class OpenFstTarget(Target):
     def run(self, tokens: Tokens, TLG: FstStream, LG: Fst, lexicon: Lexicon) -> OutputFiles:
         # No topology adds a cycle, and LG is the smaller graph.
         checked_epsilon_order(LG)
-        contract = Contract(
-            len(tokens.names), tokens.blank_label, len(lexicon.words), True, self.words_on_any_arc
-        )
+        contract = Contract(len(tokens.names), tokens.blank_label, len(lexicon.words), self.words_on_any_arc)
+        graph = checked(TLG, contract)
         write_fst = write_const_fst if self.fst_type == "const" else write_vector_fst
         embedded = self.embedded_tables(tokens, lexicon)
-
-        def write_graph(file: BinaryIO) -> None:
-            arcs = write_fst(file, checked(TLG, contract), INPUT_SORTED, embedded)
-            note_graph(self.graph, TLG.num_states, arcs, file)
-            note("load", self.load_line(tokens))
-
-        files = {self.graph: NewFile(write_graph), **self.table_files(tokens, lexicon)}
-        return OutputFiles({**files}, graphs=(self.graph,))
+        note("load", self.load_line(tokens))
+        files = graph_file(
+            self.graph, lambda file: (TLG.num_states, write_fst(file, graph, INPUT_SORTED, embedded))
+        )
+        return OutputFiles({**files, **self.table_files(tokens, lexicon)}, graphs=(self.graph,))
 
 
-def note_graph(name: str, states: int, arcs: int, file: BinaryIO) -> None:
-    """The summary's line for a graph that has just been written to `file`."""
-    text = f"{name}: {states:,} states, {arcs:,} arcs, {file.tell() / 1e6:,.1f} MB"
-    note("graph", text, states=states, arcs=arcs, bytes=file.tell())
+def graph_file(name: str, write: Callable[[BinaryIO], tuple[int, int]]) -> dict[str, NewFile]:
+    """A file with a line in the summary. `write` returns the graph's numbers of states and arcs."""
+
+    def write_and_note(file: BinaryIO) -> None:
+        states, arcs = write(file)
+        text = f"{name}: {states:,} states, {arcs:,} arcs, {file.tell() / 1e6:,.1f} MB"
+        note("graph", text, states=states, arcs=arcs, bytes=file.tell())
+
+    return {name: NewFile(write_and_note)}

@@ -31,8 +31,8 @@ class Contract(NamedTuple):
     columns: int
     blank_label: int
     num_outputs: int
-    reads_epsilons: bool
-    words_on_any_arc: bool
+    words_on_any_arc: bool = True
+    reads_epsilons: bool = True
 
 
 def checked(graph: FstStream, contract: Contract) -> FstStream:

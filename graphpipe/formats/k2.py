@@ -5,7 +5,7 @@ k2 has scores in place of costs, and one final state, the last, which is reached
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -22,11 +22,6 @@ FINAL_LABEL = -1
 SOURCE, TARGET, LABEL, SCORE = range(4)
 
 
-class K2Size(NamedTuple):
-    states: int
-    arcs: int
-
-
 def write_k2_fsa(
     file: BinaryIO,
     graph: FstStream,
@@ -35,8 +30,8 @@ def write_k2_fsa(
     aux_labels: bool = True,
     outputs: Ragged | None = None,
     tokens: Callable[[Ints], Ints] | None = None,
-) -> K2Size:
-    """Write a graph, whose input label `first_label` becomes 0 in the file.
+) -> tuple[int, int]:
+    """Write a graph, whose input label `first_label` becomes 0 in the file. Returns its states and arcs.
 
     With `outputs`, each output label stands for that row of words, and `aux_labels` is ragged.
     `tokens` makes the attribute of that name from a block of k2's arcs.
@@ -69,7 +64,7 @@ def write_k2_fsa(
         if tokens:
             values["tokens"] = writer.tensor(started)
         writer.finish(values)
-    return K2Size(graph.num_states + 1, num_arcs)
+    return graph.num_states + 1, num_arcs
 
 
 def _with_first_states(graph: FstStream) -> Iterator[tuple[int, Fst]]:

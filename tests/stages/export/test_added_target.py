@@ -34,7 +34,8 @@ def test_it_writes_its_folder_with_its_own_default_topology(with_toy, tmp_path):
     assert (tmp_path / "toy/words.list").read_text().startswith("<eps>\n")
 
 
-def test_errors_know_it(with_toy):
+def test_help_and_errors_know_it(with_toy):
+    assert " toy," in with_toy("--help").stdout
     assert "toy, " in with_toy(*SAMPLE, "target=tyo", status=1).stderr
     refusal = with_toy("check", *SAMPLE, "target=toy", "topology=eesen", status=1)
     assert "does not suit the toy decoder" in refusal.stderr

@@ -1,0 +1,76 @@
+"""The graphs of icefall's lang folder.
+
+k2 has no input epsilon: an arc with label 0 reads a frame as the blank. So all epsilons are folded away.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import BinaryIO
+
+import numpy as np
+
+from graphpipe.compile.ctc.expand import expand
+from graphpipe.compile.ctc.shapes import SHAPES, Shape, TopologyName
+from graphpipe.compile.lexicon_fst import lexicon_fst
+from graphpipe.formats.k2 import LABEL, SOURCE, TARGET, write_k2_fsa
+from graphpipe.formats.openfst import OUTPUT_SORTED, write_vector_fst
+from graphpipe.fst.connect import connect
+from graphpipe.types.arrays import Ints
+from graphpipe.types.fst import Fst, make_arcs
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.tokens import Tokens
+
+from .contract import Contract, checked
+from .fold import fold_epsilons
+from .intermediates import disambiguated_l
+from .tables import word_symbols
+
+
+class K2Graphs:
+    """LG without epsilons. The methods write a graph, and return its numbers of states and arcs."""
+
+    def __init__(self, lg: Fst, tokens: Tokens, num_words: int) -> None:
+        self.lg, self.outputs = fold_epsilons(connect(lg), num_words)
+        num_outputs = len(self.outputs.offsets) - 1 if self.outputs else num_words
+        self.contract = Contract(
+            len(tokens.names), tokens.blank_label, num_outputs, words_on_any_arc=False, reads_epsilons=False
+        )
+
+    def write_lg(self, file: BinaryIO, aux_labels: bool) -> tuple[int, int]:
+        lg = checked(self.lg.stream(), self.contract)
+        return write_k2_fsa(file, lg, outputs=self.outputs, aux_labels=aux_labels)
+
+    def write_hlg(self, file: BinaryIO, topology: TopologyName) -> tuple[int, int]:
+        shape = SHAPES[topology]
+        hlg = expand(self.lg, topology, self.contract.blank_label, use_epsilons=False)
+        if shape.token_states and not shape.exact:
+            hlg = fold_epsilons(hlg.collect(), self.contract.num_outputs).fst.stream()
+        tokens = partial(_started_tokens, shape)
+        return write_k2_fsa(file, checked(hlg, self.contract), outputs=self.outputs, tokens=tokens)
+
+
+def _started_tokens(shape: Shape, rows: Ints) -> Ints:
+    """k2's `tokens`: each arc's label, but 0 where the arc only repeats a token."""
+    sources, labels = rows[:, SOURCE], rows[:, LABEL]
+    if not shape.repeats:
+        return labels.copy()
+    if shape.exact:
+        return labels * (sources != rows[:, TARGET])
+    # Here a token's own state has nothing but its repeats, and every other state has a blank arc.
+    return labels * (np.isin(sources, sources[labels == 0]) | (labels < 0))
+
+
+def lexicon_writers(tokens: Tokens, lexicon: Lexicon) -> dict[str, Callable[[BinaryIO], object]]:
+    """For each form of L, by its file's name."""
+    no_loops = np.zeros(0, np.int32)
+    plain = lexicon_fst(lexicon.spellings, no_loops, no_loops)
+    writers: dict[str, Callable[[BinaryIO], object]] = {}
+    disambiguated = disambiguated_l(tokens, lexicon, word_symbols(lexicon))
+    for name, fst in {"L": plain, "L_disambig": disambiguated}.items():
+        fst.arcs["ilabel"] -= 1
+        writers[f"{name}.pt"] = partial(write_k2_fsa, graph=fst.stream(), first_label=0)
+        writers[f"{name}.fst"] = partial(write_vector_fst, graph=fst.stream(), properties=OUTPUT_SORTED)
+    # icefall would make Linv.pt itself, and then go on using it after a later build.
+    arcs = plain.arcs.take(np.lexsort((plain.arcs["target"], plain.arcs["olabel"], plain.sources())))
+    inverse = plain._replace(arcs=make_arcs(arcs["olabel"], arcs["ilabel"], arcs["cost"], arcs["target"]))
+    return writers | {"Linv.pt": partial(write_k2_fsa, graph=inverse.stream(), first_label=0)}

@@ -1,0 +1,30 @@
+"""T, L and G with disambiguation symbols, for users who compose on their own."""
+
+import numpy as np
+
+from graphpipe.compile.ctc.shapes import TopologyName
+from graphpipe.compile.ctc.transducer import topology_fst
+from graphpipe.compile.lexicon_fst import lexicon_fst, with_disambiguation
+from graphpipe.types.fst import EPSILON, Fst
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.symbols import BACKOFF_NAME, Symbols
+from graphpipe.types.tokens import Tokens
+
+from .tables import disambiguation_names
+
+
+def disambiguated_t(topology: TopologyName, tokens: Tokens, lexicon: Lexicon) -> Fst:
+    labels = len(tokens.names) + 1 + np.arange(len(disambiguation_names(lexicon)))
+    return topology_fst(topology, tokens, labels)
+
+
+def disambiguated_l(tokens: Tokens, lexicon: Lexicon, words: Symbols) -> Fst:
+    backoff = len(tokens.names) + 1
+    spellings = with_disambiguation(lexicon.spellings, backoff)
+    return lexicon_fst(spellings, np.array([backoff]), words.lookup([BACKOFF_NAME]))
+
+
+def disambiguated_g(grammar: Fst, words: Symbols) -> Fst:
+    arcs = grammar.arcs.copy()
+    arcs["ilabel"][arcs["ilabel"] == EPSILON] = words.ids[BACKOFF_NAME]
+    return grammar._replace(arcs=arcs).sorted_by("ilabel")
