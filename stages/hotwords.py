@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-import numpy as np
-
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, FilePath, Stage, setting
 from graphpipe.formats.phrases import read_phrases
@@ -11,9 +9,9 @@ from graphpipe.grammar.hotwords.boost import boost_hotwords
 from graphpipe.grammar.hotwords.read import DROPPED_FILE, MAX_SAFE_BOOST, boosts_of, report_dropped
 from graphpipe.grammar.hotwords.trie import Hotwords
 from graphpipe.grammar.hotwords.vocabulary import spell_phrases
+from graphpipe.grammar.provenance import Provenance
 from graphpipe.lang.speller import Speller
 from graphpipe.notes import detail, note
-from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
@@ -58,19 +56,19 @@ class ReadHotwords(_HotwordStage):
 
 class BoostHotwords(_HotwordStage):
     name = "hotwords"
-    # The last two let `explain` tell a boost from a cost of the LM.
-    gives = ("G", "hotword_origins", "unboosted_G")
+    gives = ("G", "provenance")
     rank = 300
     # Storing a copy of a large G for each version of the list takes longer than boosting it.
     stored = False
 
-    def run(self, G: Fst, hotwords: Hotwords) -> tuple[Fst, Ints, Fst]:
+    def run(self, G: Fst, provenance: Provenance, hotwords: Hotwords) -> tuple[Fst, Provenance]:
         if not len(hotwords.boosts):
-            return G, np.arange(G.num_states, dtype=np.int32), G
-        boosted, origins = boost_hotwords(G, hotwords)
+            return G, provenance
+        provenance = provenance.of(G)
+        boosted, origins = boost_hotwords(G, provenance.backoff_state, hotwords)
         added = boosted.num_arcs - G.num_arcs
         detail("hotwords", f"{added:,} arcs added to G", arcs=added)
-        return boosted, origins, G
+        return boosted, provenance.revised("hotwords", boosted, origins)
 
 
 class ListDroppedHotwords(_HotwordStage):

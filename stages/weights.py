@@ -1,6 +1,7 @@
 """Builds the LM scale and the word bonus into G."""
 
 from graphpipe.engine.stage import Stage
+from graphpipe.grammar.provenance import Provenance
 from graphpipe.grammar.weights import weighed
 from graphpipe.types.fst import Fst
 
@@ -9,7 +10,7 @@ from .keys import LmScale, WordBonus
 
 class WeighGrammar(Stage):
     name = "weights"
-    gives = ("G",)
+    gives = ("G", "provenance")
     rank = 200
     stored = False
 
@@ -19,5 +20,6 @@ class WeighGrammar(Stage):
     def applies(self) -> bool:
         return (self.scale, self.word_bonus) != (1, 0)
 
-    def run(self, G: Fst) -> Fst:
-        return weighed(G, self.scale, self.word_bonus)
+    def run(self, G: Fst, provenance: Provenance) -> tuple[Fst, Provenance]:
+        scaled = weighed(G, self.scale, self.word_bonus)
+        return scaled, provenance.of(G).revised("weights", scaled)

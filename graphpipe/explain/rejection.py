@@ -12,8 +12,8 @@ from graphpipe.types.arrays import gather_rows
 from graphpipe.types.fst import EPSILON
 
 from .built import BuiltGrammar
-from .lattice import DeadEnd
 from .sentence import Matcher, Sentence
+from .walk import DeadEnd
 
 _PUNCTUATION = string.punctuation + "，。！？、；：“”‘’"
 
@@ -51,7 +51,7 @@ def _why_unknown(built: BuiltGrammar, word: str) -> str:
         return "stands for any word that the LM lacks. Write the word, and set open_vocabulary=true."
     if not can_be_spelled and word.casefold() in map(str.casefold, built.lm.words.names):
         return "is in the LM, but has no spelling in the model's tokens. Add it to lang.lexicon."
-    if built.spelling_states:
+    if built.has_open_vocabulary:
         return (
             "is not in the vocabulary, and the open vocabulary cannot spell it there in the model's tokens."
         )

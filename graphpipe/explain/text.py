@@ -1,5 +1,6 @@
 """A sentence's explanation as text."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from graphpipe.columns import aligned
@@ -8,18 +9,23 @@ from graphpipe.lang.pieces import CONTINUES
 
 from .account import WordAccount, account_for
 from .built import BuiltGrammar
-from .lattice import DeadEnd, Lattice, Walker, cheapest_path
 from .rejection import reject
-from .sentence import Sentence
+from .sentence import Sentence, sentences_in
+from .walk import DeadEnd, SentenceGraph, Walker
 
 
-def explain_sentence(built: BuiltGrammar, walker: Walker, words: list[str]) -> str:
+def explain_sentences(built: BuiltGrammar, arguments: Sequence[str]) -> str:
+    walker = built.walker()
+    return "\n\n".join(_explain_sentence(built, walker, words) for words in sentences_in(arguments))
+
+
+def _explain_sentence(built: BuiltGrammar, walker: Walker, words: list[str]) -> str:
     sentence = walker.matcher.sentence(words)
     found = walker.walk(sentence)
-    if isinstance(found, Lattice):
+    if isinstance(found, SentenceGraph):
         return f"Accepted: {' '.join(words)}\n{accounts_table(built, found)}"
     spoken = _walk_spoken(built, walker, sentence)
-    if isinstance(spoken, Lattice):
+    if isinstance(spoken, SentenceGraph):
         return (
             f"Accepted as speech, but written otherwise: {' '.join(words)}\n{accounts_table(built, spoken)}"
         )
@@ -27,17 +33,17 @@ def explain_sentence(built: BuiltGrammar, walker: Walker, words: list[str]) -> s
     return f"Rejected: {' '.join(words)}\n{reject(built, sentence, furthest).text}"
 
 
-def _walk_spoken(built: BuiltGrammar, walker: Walker, sentence: Sentence) -> Lattice | DeadEnd:
+def _walk_spoken(built: BuiltGrammar, walker: Walker, sentence: Sentence) -> SentenceGraph | DeadEnd:
     """A grammar may write `7` for `seven`. Silence and an unknown word's end are not text."""
     silent = (*walker.matcher.labels(SILENCE_WORD), *walker.matcher.labels(CONTINUES))
     return replace(walker, side="ilabel", silent=silent).walk(sentence)
 
 
-def accounts_table(built: BuiltGrammar, lattice: Lattice) -> str:
-    path = cheapest_path(lattice.fst)
+def accounts_table(built: BuiltGrammar, graph: SentenceGraph) -> str:
+    path = graph.cheapest_path()
     rows = [["word", "tokens", "cost", "part", "from"]]
-    for word in account_for(built, lattice, path):
-        lead = [_name_of(word), " ".join(word.tokens), f"{word.cost:z.4f}"]
+    for word in account_for(built, graph, path.arcs):
+        lead = [_name_of(word), " ".join(word.tokens), f"{sum(word.parts.values()):z.4f}"]
         for name, cost in word.parts.items():
             rows.append([*lead, f"{cost:z.4f}", name])
             lead = ["", "", ""]

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,16 +19,20 @@ from graphpipe.compile.separators import Mode, loosened
 from graphpipe.decode.references import References
 from graphpipe.decode.search import BestPath, Pruning, Search
 from graphpipe.decode.words import spoken_words
+from graphpipe.errors import ConfigError
 from graphpipe.formats.openfst import write_const_fst
+from graphpipe.notes import examples
+from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Floats
+from graphpipe.types.emissions import Emissions
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.units import counted
 
 from .built import BuiltGrammar
-from .lattice import DeadEnd, Lattice, Walker
 from .rejection import reject
 from .text import accounts_table
+from .walk import DeadEnd, SentenceGraph, Walker
 
 Blame = Literal["vocabulary", "LM", "beam", "acoustic model"]
 
@@ -64,7 +69,7 @@ class Judge:
             return Verdict(None, "")
         sentence = self._walker.matcher.sentence(said, cut_all=self.references.by_character)
         found = self._walker.walk(sentence)
-        forced = self._force(found.fst, scores) if isinstance(found, Lattice) else None
+        forced = self._force(found.fst, scores) if isinstance(found, SentenceGraph) else None
         blame: Blame | None
         if is_right:
             blame, reason = None, "Decoded rightly."
@@ -85,38 +90,56 @@ class Judge:
                 text += self._word_table("winner", self._walker.walk(self._walker.matcher.sentence(heard)))
         return Verdict(blame, text)
 
-    def _force(self, lattice: Fst, scores: Floats) -> BestPath | None:
+    def _force(self, graph: Fst, scores: Floats) -> BestPath | None:
         """Build the graph of this sentence alone, and search it without a beam."""
-        arcs = lattice.arcs.copy()
+        arcs = graph.arcs.copy()
         arcs["cost"] -= self.built.spelling_costs[arcs["ilabel"]]
         arcs["olabel"] = EPSILON
         lexicon = self.built.lexicon
         used = lexicon.spellings.take(np.flatnonzero(np.isin(lexicon.spellings.word, arcs["ilabel"])))
-        lg = build_directly(lattice._replace(arcs=arcs), Lexicon(lexicon.words, used))
+        lg = build_directly(graph._replace(arcs=arcs), Lexicon(lexicon.words, used))
         lg = loosened(lg, self.built.speller, self.separators)
         with TemporaryDirectory() as folder:
             path = Path(folder, "TLG.fst")
             with path.open("wb") as file:
-                write_const_fst(file, expand(lg, self.topology, self.built.tokens.blank_label))
+                write_const_fst(file, expand(lg, self.topology, self.built.speller.tokens.blank_label))
             best = Search(path, _NO_PRUNING).best_path(scores)
         return best if best.reached_final else None
 
     def _missed_unknown_words(self, said: list[str], heard: list[str]) -> list[str]:
         """The reference's words that only the open vocabulary has, and that the winner lacks."""
-        if not self.built.spelling_states or self.references.by_character:
+        if not self.built.has_open_vocabulary or self.references.by_character:
             return []
         missed = set(self.references.units(said)) - set(self.references.units(heard))
         return [word for word in said if word.casefold() in missed and not self._walker.matcher.labels(word)]
 
-    def _word_table(self, whose: str, found: Lattice | DeadEnd) -> str:
+    def _word_table(self, whose: str, found: SentenceGraph | DeadEnd) -> str:
         return (
             f"\n\nThe {whose}'s words:\n{accounts_table(self.built, found)}"
-            if isinstance(found, Lattice)
+            if isinstance(found, SentenceGraph)
             else ""
         )
 
 
-def errors_text(verdicts: list[Verdict]) -> str:
+def explain_utterances(judge: Judge, emissions: Emissions, ids: Sequence[str]) -> str:
+    """These utterances in detail, or without `ids` all the wrong ones."""
+    transcripts = judge.references.transcripts
+    wanted = dict.fromkeys(ids or transcripts)
+    verdicts = {
+        utterance: judge.judge(utterance, scores, in_detail=bool(ids))
+        for utterance, scores in with_progress(emissions, "explaining", "utterance")
+        if utterance in wanted and utterance in transcripts
+    }
+    missing = [utterance for utterance in wanted if utterance not in verdicts]
+    if missing and (ids or not verdicts):
+        raise ConfigError(
+            f"These utterances are not in both eval.emissions and eval.text: {examples(missing)}",
+            "Check the ids.",
+        )
+    return "\n\n".join(verdicts[one].text for one in wanted) if ids else _errors_text([*verdicts.values()])
+
+
+def _errors_text(verdicts: list[Verdict]) -> str:
     """The wrong utterances, and then a tally."""
     wrong = [verdict for verdict in verdicts if verdict.blame]
     tally = f"Errors in {len(wrong):,} of {counted(len(verdicts), 'utterance')}."

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from graphpipe.fst.renumber import with_start_first
-from graphpipe.types.arrays import Flags
+from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
 from graphpipe.types.lexicon import Spellings
 
@@ -19,11 +19,15 @@ def silence_spellings(label: int, separator: int | None) -> Spellings:
     return Spellings.of([0] * len(spellings), spellings)
 
 
-def with_silence(grammar: Fst, silence: int, probability: float, is_inside_word: Flags) -> Fst:
+def with_silence(
+    grammar: Fst, silence: int, probability: float, is_inside_word: Flags
+) -> tuple[Fst, Ints, Flags]:
     """As in Kaldi's L, the word `silence` may stand once at the start and once after each word.
 
     The arc that ends a word leads to a new state, a pause, from which silence or nothing leads to the old
     target. An unknown word ends with the arc, perhaps an epsilon, that leaves the states `is_inside_word`.
+
+    Also returns, for each state, the old state that it is or leads to, and whether it is a pause.
     """
     ends_word = (grammar.arcs["ilabel"] != EPSILON) | np.repeat(is_inside_word, np.diff(grammar.offsets))
     ends_word &= ~is_inside_word[grammar.arcs["target"]]
@@ -39,4 +43,8 @@ def with_silence(grammar: Fst, silence: int, probability: float, is_inside_word:
     targets[ends_word] = pause_of[targets[ends_word]]
     offsets = np.concatenate([grammar.offsets[:-1], grammar.num_arcs + 2 * np.arange(len(paused) + 1)])
     finals = np.pad(grammar.finals, (0, len(paused)), constant_values=NOT_FINAL)
-    return with_start_first(Fst(offsets, arcs, finals), grammar.num_states)
+    # The pause before the old start changes places with it. Both stand for the old start.
+    origins = np.concatenate([np.arange(grammar.num_states), paused])
+    is_pause = np.arange(len(origins)) > grammar.num_states
+    is_pause[0] = True
+    return with_start_first(Fst(offsets, arcs, finals), grammar.num_states), origins, is_pause

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from graphpipe.errors import GraphpipeError
 from graphpipe.html.markup import printable
 
 INK, FAINT = "#1a2233", "#7b869a"
@@ -59,7 +60,13 @@ def _quoted(text: str) -> str:
 
 
 def svg_of(dot: str) -> str:
-    from pygraphviz import AGraph
+    try:
+        from pygraphviz import AGraph
+    except ImportError as error:
+        raise GraphpipeError(
+            "Drawing an SVG needs pygraphviz.",
+            'Run pip install "graphpipe-asr[draw]", or set draw.format=dot.',
+        ) from error
 
     with _without_stderr():
         return AGraph(string=dot).draw(format="svg", prog="dot").decode()

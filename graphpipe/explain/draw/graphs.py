@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from graphpipe.errors import LimitError
-from graphpipe.explain.lattice import Path
+from graphpipe.fst.shortest_path import Path
 from graphpipe.types.fst import NOT_FINAL, Fst
 
 from .dot import BLUE, GREY, digraph, statement

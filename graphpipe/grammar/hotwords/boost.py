@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from graphpipe.errors import LimitError
-from graphpipe.grammar.hubs import states_between_words, unigram_state
+from graphpipe.grammar.backoff import states_between_words
 from graphpipe.kernels.pair_table import PairTable
 from graphpipe.notes import note
 from graphpipe.types.arrays import Floats, Ints
@@ -21,10 +21,10 @@ FREE_ARCS = 4_000_000
 MAX_GROWTH = 8
 
 
-def boost_hotwords(G: Fst, hotwords: Hotwords) -> tuple[Fst, Ints]:
+def boost_hotwords(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Fst, Ints]:
     """The new G, and for each of its states the state of the old one that it copies. It is not sorted."""
     G = G if _is_sorted(G) else G.sorted_by("ilabel")
-    hubs, loop_cost = _ways_in(G, hotwords)
+    hubs, loop_cost = _ways_in(G, backoff_state, hotwords)
     trie = build_trie(hotwords)
     first_nodes = np.arange(1, trie.first_child[ROOT + 1], dtype=np.int32)
     first_node = np.full(hotwords.num_words, ROOT, np.int32)
@@ -46,14 +46,14 @@ def _is_sorted(G: Fst) -> bool:
     return not descends.any()
 
 
-def _ways_in(G: Fst, hotwords: Hotwords) -> tuple[Ints, Floats]:
+def _ways_in(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Ints, Floats]:
     """The states at which a phrase may use a word without an arc of G, and each word's cost there."""
-    if (unigrams := unigram_state(G)) is not None:
-        arcs = G.arcs_of(unigrams)
+    if backoff_state is not None:
+        arcs = G.arcs_of(backoff_state)
         arcs = arcs[(arcs["ilabel"] != EPSILON) & np.isfinite(arcs["cost"])]
         loop_cost = np.full(hotwords.num_words, np.median(arcs["cost"]), np.float32)
         loop_cost[arcs["ilabel"]] = np.inf
-        return np.array([unigrams]), loop_cost
+        return np.array([backoff_state]), loop_cost
 
     states = states_between_words(G)
     hubs = states[: max(1, FREE_ARCS // (4 * len(hotwords.words)))]

@@ -19,7 +19,7 @@ class Stamp(NamedTuple):
 
     offsets: Ints
     arcs: Records
-    owners: Ints  # by state: the innermost slot that it comes from
+    owners: Ints  # by state: a number that its copies keep
 
     def relabelled(self, labels: Ints) -> "Stamp":
         arcs = self.arcs.copy()
@@ -29,8 +29,7 @@ class Stamp(NamedTuple):
 
 class Replaced(NamedTuple):
     fst: Fst
-    outermost: Ints  # by state
-    innermost: Ints
+    owners: Ints  # by state
 
 
 def return_states(fst: Fst, calls: Ints) -> dict[int, Ints]:
@@ -46,7 +45,7 @@ def replaced(fst: Fst, calls: Ints, stamps: Mapping[int, Stamp], owner: int) -> 
     num_arcs = fst.num_arcs + sum(len(states) * len(stamps[slot].arcs) for slot, states in returns.items())
     size = fst.num_states + sum(len(states) * len(stamps[slot].owners) for slot, states in returns.items())
     result = Fst.with_room(size, num_arcs)
-    outermost, innermost = np.full(size, owner, np.int16), np.full(size, owner, np.int16)
+    owners = np.full(size, owner, np.int32)
     begin, rows = fst.num_states, np.flatnonzero(calls != NO_SLOT)
     result.offsets[: begin + 1], result.finals[:begin], result.finals[begin:] = (
         fst.offsets,
@@ -63,9 +62,9 @@ def replaced(fst: Fst, calls: Ints, stamps: Mapping[int, Stamp], owner: int) -> 
         )
         _stamp_copies(stamp, starts, states, result)
         end = begin + len(states) * len(stamp.owners)
-        outermost[begin:end], innermost[begin:end] = slot, np.tile(stamp.owners, len(states))
+        owners[begin:end] = np.tile(stamp.owners, len(states))
         begin = end
-    return Replaced(result, outermost, innermost)
+    return Replaced(result, owners)
 
 
 def _stamp_copies(stamp: Stamp, starts: Ints, returns: Ints, result: Fst) -> None:
@@ -84,14 +83,14 @@ def _fields(arcs: Records) -> Ints:
     return arcs.view(np.int32).reshape(*arcs.shape, 4)
 
 
-def stamp_of(fst: Fst, owners: Ints, slot: int, marks: Sequence[int] | None) -> Stamp:
+def stamp_of(fst: Fst, owners: Ints, owner: int, marks: Sequence[int] | None) -> Stamp:
     """`marks` are the labels to output on the way in and on the way out."""
     arcs, sources, finals = fst.arcs.copy(), fst.sources(), np.flatnonzero(np.isfinite(fst.finals))
     exits = make_arcs(EPSILON, marks[1] if marks else EPSILON, fst.finals[finals], RETURN)
     if marks:
         arcs["target"] += 1
         arcs = np.concatenate([make_arcs(EPSILON, marks[0], 0, 1), arcs, exits])
-        sources, owners = np.concatenate([[0], sources + 1, finals + 1]), np.insert(owners, 0, slot)
+        sources, owners = np.concatenate([[0], sources + 1, finals + 1]), np.insert(owners, 0, owner)
     else:
         # Where a phrase can only end, its last word returns at once, which saves a decoder an epsilon.
         goes_on = np.diff(fst.offsets) > 0

@@ -1,7 +1,7 @@
 """What the summary and the report say about slots."""
 
 from graphpipe.fst.push import stochasticity
-from graphpipe.notes import examples, note
+from graphpipe.notes import detail, examples, warn
 from graphpipe.types.fst import Fst
 
 from .prepare import Slot
@@ -14,11 +14,12 @@ DROPPED_FILE = "dropped_slot_entries.txt"
 def note_slot(grammar: Spelled, slot: Slot, copies: int) -> None:
     source, dropped = grammar.source, [entry for entry, _ in grammar.dropped]
     text = f"{source.name} ({source.format}): {slot.fst.describe()}, {describe_copies(copies)}"
-    if source.options.share and copies > 1:
+    if is_unshared := source.options.share and copies > 1:
         text += "; it cannot be shared inside another slot, so share that one"
     if dropped:
         text += f"; {len(dropped):,} dropped for want of a spelling ({DROPPED_FILE}): {examples(dropped)}"
-    note(
+    say = warn if dropped or is_unshared else detail
+    say(
         "slots",
         text,
         slot=source.name,
@@ -32,9 +33,16 @@ def note_slot(grammar: Spelled, slot: Slot, copies: int) -> None:
     )
 
 
+def dropped_entries(grammars: list[Spelled]) -> str:
+    """The text of DROPPED_FILE."""
+    return "".join(
+        f"{one.source.name}\t{entry}\t{words}\n" for one in grammars for entry, words in one.dropped
+    )
+
+
 def note_growth(tagged: Fst, filled: Fst) -> None:
     before, after = stochasticity(tagged), stochasticity(filled)
-    note(
+    detail(
         "slots",
         f"G has {filled.describe()}; its stochasticity was {before[0]:.4f} {before[1]:.4f}, "
         f"and is {after[0]:.4f} {after[1]:.4f}",

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from graphpipe.errors import LimitError
+from graphpipe.grammar.backoff import find_backoff_state
 from graphpipe.grammar.hotwords import boost
 from graphpipe.grammar.hotwords.trie import Hotwords
-from graphpipe.grammar.hubs import unigram_state
 from graphpipe.types.arrays import offsets_of
 from graphpipe.types.fst import Fst, make_arcs
 
@@ -26,7 +26,9 @@ def fst_of(arcs, finals):
 def boosted(G, phrases, num_words=UNKNOWN + 1):
     words = np.array([word for phrase in phrases for word in phrase], np.int32)
     boosts = np.array(list(phrases.values()), np.float32)
-    return boost.boost_hotwords(G, Hotwords(offsets_of([*map(len, phrases)]), words, boosts, num_words))[0]
+    return boost.boost_hotwords(
+        G, find_backoff_state(G), Hotwords(offsets_of([*map(len, phrases)]), words, boosts, num_words)
+    )[0]
 
 
 def sentence_costs(G, length):
@@ -110,15 +112,17 @@ def test_any_graph_gains_its_boosts_and_keeps_its_other_costs(seed):
 
 def test_a_grammar_takes_a_phrase_between_any_two_words():
     G = fst_of([(0, 1, 0, 1), (1, 2, 0, 2)], [math.inf, math.inf, 0])
-    assert unigram_state(G) is None
+    assert find_backoff_state(G) is None
     costs = sentence_costs(boosted(G, {(2, UNKNOWN): 1}), 4)
     assert costs.keys() == {(1, 2), (1, 2, 4), (2, 4, 1, 2), (1, 2, 4, 2), (1, 2, 2, 4)}
 
 
 def test_the_unigram_state_is_found_under_any_number_and_beside_wide_slots():
-    assert unigram_state(fst_of([(0, 0, 1, 2), (0, 1, 1, 1), (1, 0, 1, 2), (2, 1, 1, 1)], [0, 0, 0])) == 2
+    assert (
+        find_backoff_state(fst_of([(0, 0, 1, 2), (0, 1, 1, 1), (1, 0, 1, 2), (2, 1, 1, 1)], [0, 0, 0])) == 2
+    )
     slots = [arc for s in range(2, 22) for arc in [(1, 0, 1, s), *((s, word, 1, 1) for word in range(1, 30))]]
-    assert unigram_state(fst_of([(0, 0, 1, 1), (1, 1, 1, 1), *slots], np.zeros(22))) == 1
+    assert find_backoff_state(fst_of([(0, 0, 1, 1), (1, 1, 1, 1), *slots], np.zeros(22))) == 1
 
 
 def test_phrases_that_share_a_common_first_word_do_not_multiply_its_contexts():

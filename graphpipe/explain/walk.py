@@ -1,7 +1,5 @@
 """The part of a graph that reads one sentence, and the cheapest path through it."""
 
-import heapq
-import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,30 +7,32 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from graphpipe.errors import GraphpipeError, LimitError
-from graphpipe.fst.connect import connect
+from graphpipe.fst.connect import coaccessible, connect
+from graphpipe.fst.shortest_distance import NegativeCycleError
+from graphpipe.fst.shortest_path import Path, shortest_path
 from graphpipe.types.arrays import Flags, Floats, Ints, gather_rows
-from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
+from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst
 
 from .sentence import Matcher, Sentence
 
 MAX_ARCS = 30_000_000
 _NOWHERE = -1
-# A smaller gain is rounding, and must not make a cycle of no cost look negative.
-_SMALLEST_GAIN = 1e-6
 
 
-class Arc(NamedTuple):
-    ilabel: int
-    olabel: int
-    cost: float
-    target: int
-
-
-class Lattice(NamedTuple):
+class SentenceGraph(NamedTuple):
     """Every path that reads the sentence. State n is the graph's state `states[n]` at one of its places."""
 
     fst: Fst
     states: Ints
+
+    def cheapest_path(self) -> Path:
+        try:
+            return shortest_path(self.fst)
+        except NegativeCycleError as error:
+            raise GraphpipeError(
+                "The sentence has no cheapest path: a cycle that writes nothing has a negative cost.",
+                "Lower lm.word_bonus or the slot's boost, or give the cycle a cost.",
+            ) from error
 
 
 class DeadEnd(NamedTuple):
@@ -40,11 +40,6 @@ class DeadEnd(NamedTuple):
 
     place: int
     states: Ints
-
-
-class Path(NamedTuple):
-    arcs: list[int]  # indices into the graph's arcs
-    cost: float
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,7 @@ class Walker:
     silent: tuple[int, ...] = ()  # labels that may come anywhere, as epsilon does
     side: Literal["ilabel", "olabel"] = "olabel"
 
-    def walk(self, sentence: Sentence) -> Lattice | DeadEnd:
+    def walk(self, sentence: Sentence) -> SentenceGraph | DeadEnd:
         """The arcs' costs include `input_costs`."""
         graph = self.graph
         arrivals = defaultdict(list, {0: [np.zeros(1, np.int32)]})
@@ -74,9 +69,7 @@ class Walker:
                 )
         if place < len(sentence.text) or np.isinf(graph.finals[states]).all():
             return DeadEnd(place, states)
-        return self._lattice(
-            np.concatenate(nodes), len(states), *map(np.concatenate, zip(*steps, strict=True))
-        )
+        return self._graph(np.concatenate(nodes), len(states), *map(np.concatenate, zip(*steps, strict=True)))
 
     def _spread(self, sentence: Sentence, place: int, arrived: Ints, is_seen: Flags) -> tuple[Ints, "_Taken"]:
         """All states at a place, in order, and the arcs that can be taken from them."""
@@ -103,20 +96,14 @@ class Walker:
         kept = kept[arcs["cost"] + self.input_costs[arcs["ilabel"]] < np.inf]
         return _Taken(states[np.searchsorted(offsets, kept, "right") - 1], indices[kept], places[kept])
 
-    def _lattice(self, nodes: Ints, num_last: int, sources: Ints, indices: Ints, places: Ints) -> Lattice:
+    def _graph(self, nodes: Ints, num_last: int, sources: Ints, indices: Ints, places: Ints) -> SentenceGraph:
         arcs = self.graph.arcs.take(indices)
         finals = np.full(len(nodes), NOT_FINAL)
         finals[-num_last:] = self.graph.finals[nodes[-num_last:].astype(np.int32)]
-        targets = np.searchsorted(nodes, _node(places, arcs["target"]))
-        # Trimming renumbers the states, so each arc goes through it labelled with its own number.
-        numbered = make_arcs(np.arange(len(arcs)), EPSILON, 0, targets)
-        trimmed = connect(Fst.from_arcs(np.searchsorted(nodes, sources), numbered, finals))
-        kept = arcs.take(trimmed.arcs["ilabel"])
-        states = np.zeros(trimmed.num_states, np.int32)
-        states[trimmed.arcs["target"]] = kept["target"]
-        kept["cost"] += self.input_costs[kept["ilabel"]]
-        kept["target"] = trimmed.arcs["target"]
-        return Lattice(trimmed._replace(arcs=kept), states)
+        arcs["target"] = np.searchsorted(nodes, _node(places, arcs["target"]))
+        arcs["cost"] += self.input_costs[arcs["ilabel"]]
+        fst = Fst.from_arcs(np.searchsorted(nodes, sources), arcs, finals)
+        return SentenceGraph(connect(fst), nodes[coaccessible(fst, finals < NOT_FINAL)].astype(np.int32))
 
 
 class _Taken(NamedTuple):
@@ -127,33 +114,3 @@ class _Taken(NamedTuple):
 
 def _node(place: int | Ints, states: Ints) -> Ints:
     return np.int64(place) << 32 | states
-
-
-def cheapest_path(fst: Fst) -> Path:
-    """Costs may be negative. A lattice's states are in the sentence's order, so few are visited twice."""
-    offsets, arcs, finals = fst.offsets.tolist(), fst.arcs.tolist(), fst.finals.tolist()
-    costs, lengths = [0.0] + [math.inf] * (fst.num_states - 1), [0] * fst.num_states
-    ways_in: dict[int, tuple[int, int]] = {}
-    waiting = [(0, 0.0)]
-    while waiting:
-        state, cost = heapq.heappop(waiting)
-        if cost > costs[state]:
-            continue
-        if lengths[state] >= fst.num_states:
-            raise GraphpipeError(
-                "The sentence has no cheapest path: a cycle that writes nothing has a negative cost.",
-                "Lower lm.word_bonus or the slot's boost, or give the cycle a cost.",
-            )
-        for index in range(offsets[state], offsets[state + 1]):
-            _, _, arc_cost, target = arcs[index]
-            if cost + arc_cost < costs[target] - _SMALLEST_GAIN:
-                costs[target], lengths[target] = cost + arc_cost, lengths[state] + 1
-                ways_in[target] = state, index
-                heapq.heappush(waiting, (target, costs[target]))
-    totals = np.add(costs, finals)
-    state = int(totals.argmin())
-    taken = []
-    while state:
-        state, index = ways_in[state]
-        taken.append(index)
-    return Path(taken[::-1], float(totals.min()))

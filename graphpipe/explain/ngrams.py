@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphpipe.lm.from_ngrams import plan_histories
 from graphpipe.types.arrays import Ints
 from graphpipe.types.ngrams import ROOT, NgramModel
+from graphpipe.types.symbols import Symbols
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,15 @@ class Ngrams:
     nodes: Ints  # by state: its history
     links: Ints  # by node: its longest proper suffix
     landing: Ints  # by node below the top order: the state that stands for it
+
+    @staticmethod
+    def of(model: NgramModel, words: Symbols) -> "Ngrams":
+        histories = plan_histories(model, words)
+        return Ngrams(model, histories.nodes, histories.links, histories.landing)
+
+    def history_of(self, state: int) -> int | None:
+        """`state` is one of the LM's own graph, or negative."""
+        return int(self.nodes[state]) if state >= 0 else None
 
     def words_of(self, node: int) -> list[str]:
         words = []

@@ -1,0 +1,111 @@
+"""Puts the slots into G, from their files to the last copy."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from graphpipe.errors import ConfigError, GraphpipeError, did_you_mean
+from graphpipe.fst.empty_paths import with_skips
+from graphpipe.lang.speller import Speller
+from graphpipe.notes import examples
+from graphpipe.types.arrays import Ints
+from graphpipe.types.fst import Fst
+from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.symbols import EPSILON_NAME, Symbols
+
+from .layout import OUTSIDE, SlotLayout
+from .options import SlotOptions
+from .prepare import Slot, prepare_slots, skip_costs, slots_used
+from .replace import Stamp, replaced, return_states, stamp_of
+from .returns import with_one_return, with_twins_merged
+from .size import check_size, count_copies, sizes_of_one_copy
+from .sources import read_source
+from .summary import dropped_entries, note_growth, note_slot
+from .tags import EVIDENT_TAG, marks_of, number_tags, slots_by_label, slots_called, tags_of
+from .vocabulary import Vocabulary, spell_sources
+
+
+class FilledSlots(NamedTuple):
+    G: Fst  # the LM's states keep their numbers
+    lexicon: Lexicon
+    layout: SlotLayout
+    dropped: str  # a line for each entry that cannot be spelled
+
+
+def fill_slots(
+    G: Fst, lexicon: Lexicon, speller: Speller, options: Mapping[str, SlotOptions], mark: bool, max_arcs: int
+) -> FilledSlots:
+    names, tags = tuple(options), number_tags(options)
+    marks = tuple(label for name in names for label in marks_of(name)) if mark else ()
+
+    def is_tag(word: str) -> bool:
+        return word in tags or bool(EVIDENT_TAG.fullmatch(word))
+
+    sources = [read_source(name, own, is_tag) for name, own in options.items()]
+    vocabulary, grammars = spell_sources(sources, tags, marks, speller, lexicon.words)
+    slots = prepare_slots(grammars, vocabulary)
+
+    slot_of_label = slots_by_label(lexicon.words, tags)
+    tagged = _with_return_states(G, slots_called(G.arcs, slot_of_label), slots, options)
+    calls = slots_called(tagged.arcs, slot_of_label)
+    returns = return_states(tagged, calls)
+    copies = count_copies(slots, vocabulary, returns)
+    _check_all_are_called(names, copies, lexicon.words)
+    check_size(names, sizes_of_one_copy(slots, vocabulary), returns, max_arcs)
+
+    subgraphs, outer_slot, inner_nesting = _expand_nested(slots, vocabulary, marks)
+    lexicon, labels = vocabulary.joined_to(lexicon, np.concatenate([subgraphs[one].arcs for one in returns]))
+    filled = replaced(tagged, calls, {one: subgraphs[one].relabelled(labels) for one in returns}, OUTSIDE)
+    for index, grammar in enumerate(grammars):
+        note_slot(grammar, slots[index], copies[index])
+    note_growth(G, filled.fst)
+    layout = SlotLayout(names, marks, outer_slot, inner_nesting, filled.owners)
+    return FilledSlots(filled.fst, lexicon, layout, dropped_entries(grammars))
+
+
+def _with_return_states(
+    G: Fst, calls: Ints, slots: dict[int, Slot], options: Mapping[str, SlotOptions]
+) -> Fst:
+    """G with its tags still in place, shared where that is asked for, and with arcs that skip them."""
+    names = list(options)
+    for index in slots_used(calls):
+        if options[names[index]].share:
+            G = with_one_return(G, calls == index, names[index])
+    try:
+        return with_skips(with_twins_merged(G, calls), skip_costs(calls, slots))
+    except GraphpipeError as error:
+        may_be_empty = [names[index] for index, slot in slots.items() if slot.empty_cost < np.inf]
+        raise type(error)(
+            f"The slots {examples(may_be_empty)} match the empty phrase, and in the LM {error.cause}",
+            "Let each of their phrases have a word.",
+        ) from error
+
+
+def _check_all_are_called(names: tuple[str, ...], copies: dict[int, int], words: Symbols) -> None:
+    for index, name in enumerate(names):
+        if not copies[index]:
+            tags = [word for word in words.names if word.startswith(("<", "$")) and word != EPSILON_NAME]
+            raise ConfigError(
+                f"The slot {name} has no tag: neither the LM nor a slot in it has "
+                f"{' or '.join(tags_of(name))}.",
+                f"Train the LM on text with that tag, or turn the slot off with slots.{name}=null. "
+                + did_you_mean(f"<{name}_SLOT>", tags),
+            )
+
+
+def _expand_nested(
+    slots: dict[int, Slot], vocabulary: Vocabulary, marks: tuple[str, ...]
+) -> tuple[dict[int, Stamp], Ints, Ints]:
+    """Each slot with the slots inside it in place, and the nestings that own their states: see SlotLayout."""
+    subgraphs, outer_slot, inner_nesting = dict[int, Stamp](), list[int](), list[int]()
+    mark_labels = vocabulary.words.lookup(marks).reshape(-1, 2).tolist()
+    for index, slot in slots.items():
+        whole = replaced(slot.fst, vocabulary.calls(slot.fst.arcs), subgraphs, OUTSIDE)
+        inner, nesting_of_state = np.unique(whole.owners, return_inverse=True)
+        first = len(outer_slot)  # the slot alone, because OUTSIDE sorts first
+        outer_slot += [index] * len(inner)
+        inner_nesting += inner.tolist()
+        own_marks = mark_labels[index] if marks else None
+        subgraphs[index] = stamp_of(whole.fst, first + nesting_of_state, first, own_marks)
+    return subgraphs, np.array(outer_slot), np.array(inner_nesting)
