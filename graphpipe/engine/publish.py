@@ -143,7 +143,7 @@ def _replaceable(out: Path, staged: Path, names: list[str], inputs: list[Path]) 
 
 
 def _holds_only(out: Path, names: list[str]) -> bool:
-    expected = {out / part for name in names for part in (name, *Path(name).parents)}
+    expected = {out / part for name in map(Path, names) for part in (name, *name.parents)}
     return all(path in expected for path in out.rglob("*"))
 
 

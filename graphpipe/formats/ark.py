@@ -59,7 +59,7 @@ def _read_matrix(file: BufferedReader) -> Floats:
     lowest, spread, rows, columns = struct.unpack("<ffii", _read_exactly(file, 16))
     if kind in _LINEAR_TYPES:
         codes = _read_array(file, _LINEAR_TYPES[kind], rows, columns)
-        return lowest + codes * (spread / np.iinfo(codes.dtype).max)
+        return lowest + codes * (spread / np.iinfo(_LINEAR_TYPES[kind]).max)
     if kind != b"CM":
         raise ValueError
     quartiles = lowest + _read_array(file, "<u2", columns, 4) * (spread / 0xFFFF)

@@ -2,12 +2,13 @@
 
 import math
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphpipe.errors import InputError
-from graphpipe.types.arrays import Floats, Ints, gather_rows, offsets_of, row_of_items
+from graphpipe.types.arrays import Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, Symbols
@@ -124,7 +125,7 @@ def _paths_to_loop(path: Path, fst: Fst, start: int, loop: int, tokens: Tokens) 
     offsets, items = gather_rows(offsets, np.argsort(indices[offsets[:-1]], kind="stable"))
     steps, owners = fst.arcs.take(indices[items]), row_of_items(offsets)
 
-    def total(values: Ints) -> Floats:
+    def total(values: NDArray[Any]) -> NDArray[Any]:
         return np.bincount(owners, values, len(offsets) - 1)
 
     is_mark = steps["ilabel"] > len(tokens.names)

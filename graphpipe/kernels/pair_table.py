@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.types.arrays import Ints
+from graphpipe.types.arrays import Ints, Records
 
 from .jit import kernel, subkernel
 from .prefetch import AHEAD, prefetch
@@ -37,7 +37,7 @@ class PairTable(NamedTuple):
 
 
 @subkernel
-def first_slot(slots: Ints, key: np.uint64) -> int:
+def first_slot(slots: Ints | Records, key: np.uint64) -> int:
     """Where the search for a key begins, in a table whose size is a power of two."""
     mixed = (key ^ (key >> np.uint64(29))) * _GOLDEN_RATIO
     return int(np.int64(mixed >> np.uint64(32))) & (len(slots) - 1)

@@ -43,7 +43,8 @@ class _Level(NamedTuple):
 
 def count_ngrams(corpus: Corpus, order: int) -> NgramCounts:
     """The result has a lower order if no sentence is long enough."""
-    fanouts, words, counts = [], [], [np.zeros(1, np.int32)]
+    fanouts, words = [], []
+    counts: list[Ints] = [np.zeros(1, np.int32)]
     level = _unigrams(corpus)
     for size in with_progress(range(1, order + 1), "counting n-grams", "order"):
         fanouts.append(level.fanouts)

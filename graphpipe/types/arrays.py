@@ -8,12 +8,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from graphpipe.errors import LimitError
 
-# The element types are left open because kernels mix array elements freely with Python numbers.
-Ints = NDArray[Any]
-Floats = NDArray[Any]
-Flags = NDArray[Any]
-Bytes = NDArray[Any]
-Records = NDArray[Any]
+# The widths are left open, because most kernels take any.
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Records = NDArray[np.void]
 
 MAX_ID = 2**31 - 2
 
@@ -26,7 +26,7 @@ def check_id_range(count: int, what: str) -> None:
         )
 
 
-def offsets_of(sizes: Ints) -> Ints:
+def offsets_of(sizes: Ints | Flags) -> Ints:
     """Where each row begins, and then where the last one ends."""
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])

@@ -56,7 +56,7 @@ class TrieBuilder:
 
     def _sorted_rows(self, history: Ints, start: int, num_words: int) -> Ints:
         word, cost, backoff = (column.items[start:] for column in (self._word, self._cost, self._backoff))
-        rows = np.flatnonzero(history >= 0).astype(np.int32)
+        rows: Ints = np.flatnonzero(history >= 0).astype(np.int32)
         if _is_sorted(history[rows], word[rows]):
             return rows
         rows = sort_rows(sort_rows(rows, word, num_words), history, start)

@@ -38,9 +38,11 @@ class Rows(NamedTuple):
 
     @staticmethod
     def empty(room: int) -> "Rows":
-        return Rows(
-            *(np.empty(room, kind) for kind in (np.int32, np.int32, np.float32, np.float32, np.int32))
-        )
+        history, word, position = (np.empty(room, np.int32) for _ in range(3))
+        return Rows(history, word, np.empty(room, np.float32), np.empty(room, np.float32), position)
+
+    def first(self, count: int) -> "Rows":
+        return Rows._make(column[:count] for column in self)
 
 
 class Context(NamedTuple):
@@ -65,7 +67,7 @@ def parse_lines(text: Bytes, context: Context) -> tuple[Rows, int, int]:
     known = number_words(context.words, text, words[:num_words], context.order == 1)
     if known < num_words:
         return rows, UNKNOWN_WORD, int(words["begin"][known])
-    rows = Rows(*(column[: num_words // context.order] for column in rows))
+    rows = rows.first(num_words // context.order)
     _find_histories(words, context, np.empty(context.order, np.int64), rows)
     return rows, fault, position
 

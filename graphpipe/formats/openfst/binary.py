@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from graphpipe.errors import InputError
 from graphpipe.formats.symbol_table import symbols_of
 from graphpipe.formats.text import open_bytes
 from graphpipe.fst.renumber import with_start_first
 from graphpipe.kernels.jit import kernel
-from graphpipe.types.arrays import Ints, Records, offsets_of
+from graphpipe.types.arrays import Ints, offsets_of
 from graphpipe.types.fst import ARC, Fst
 from graphpipe.types.symbols import Symbols
 
@@ -100,7 +100,7 @@ class _Source:
     def unpack(self, layout: str) -> tuple[int, ...]:
         return struct.unpack(layout, self.take(struct.calcsize(layout)))
 
-    def array(self, dtype: DTypeLike, count: int, alignment: int = 1) -> Records:
+    def array(self, dtype: DTypeLike, count: int, alignment: int = 1) -> NDArray[Any]:
         self.take(-self.position % alignment)
         return np.frombuffer(self.take(count * np.dtype(dtype).itemsize), np.uint8).copy().view(dtype)
 
