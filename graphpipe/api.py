@@ -6,15 +6,14 @@ Whatever a user can put right raises GraphpipeError.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 
-from graphpipe.config.compose import Composer, config_errors, settings_of
+from graphpipe.config.compose import as_running, config_errors, settings_of
+from graphpipe.config.loader import Loader
 from graphpipe.config.overrides import Setting, sweep_word
 from graphpipe.config.saved import without_interpolation
 from graphpipe.config.schema import RunOptions, validate_config
@@ -31,9 +30,7 @@ from graphpipe.errors import ConfigError
 from graphpipe.garbage import rare_collections
 
 if TYPE_CHECKING:
-    from hydra.conf import HydraConf
-
-    from graphpipe.sweeps.launch import SweepResult
+    from graphpipe.sweeps.sweep import SweepResult
 
 
 class ConfigIsSweep(ConfigError):
@@ -99,17 +96,13 @@ def sweep(
 
     A job that fails raises nothing: its `error` says why.
     """
-    from graphpipe.sweeps.worker import Worker
+    from graphpipe.sweeps.sweep import run_sweep
 
-    with closing(Worker()) as worker:
-        from graphpipe.sweeps.launch import run_sweep
-
-        check_command(command)
-        swept = [sweep_word(key, values) for key, values in (over or {}).items()]
-        source = ConfigSource.of(config, trust_config)
-        earlier = source.saved_by()
-        words = [*settings, *swept]
-        result = run_sweep(Composer(source), words, command, _listed(arguments), dry_run, worker)
+    check_command(command)
+    swept = [sweep_word(key, values) for key, values in (over or {}).items()]
+    source = ConfigSource.of(config, trust_config)
+    earlier = source.saved_by()
+    result = run_sweep(Loader(source), [*settings, *swept], command, arguments, dry_run)
     for job in result.jobs:
         if earlier and job.record:
             job.record.changed_inputs = earlier.changed_inputs(job.record.inputs)
@@ -140,28 +133,17 @@ def prune_cache(
 
 
 def _run_options(source: ConfigSource, settings: Sequence[Setting]) -> RunOptions:
-    return validate_config(settings_of(Composer(source).compose(settings))).run
-
-
-def _listed(arguments: Sequence[str]) -> list[str]:
-    """One sentence is one argument, and not one for each letter."""
-    return [arguments] if isinstance(arguments, str) and arguments else list(arguments)
+    return validate_config(settings_of(Loader(source).compose(settings))).run
 
 
 def _composed(
     source: ConfigSource, settings: Sequence[Setting], arguments: Sequence[str]
 ) -> tuple[dict[str, Any], Path]:
     """The plain config, and the default `out`."""
-    config = Composer(source).compose(settings)
+    config = Loader(source).compose(settings)
     if config.hydra.mode == RunMode.MULTIRUN:
         raise ConfigIsSweep("This config describes a sweep.", "Call graphpipe.sweep with it.")
-    hydra = HydraConfig.instance()
-    # For ${hydra:...}. Inside another Hydra app, that goes on meaning the app's own.
-    outer, hydra.cfg = hydra.cfg, hydra.cfg or cast("HydraConf", config)
-    try:
-        with config_errors():
-            default_out = absolute_path(config.hydra.run.dir)
+    with as_running(config), config_errors():
+        default_out = absolute_path(config.hydra.run.dir)
         config.hydra.runtime.output_dir = without_interpolation(str(default_out))
-        return settings_of(config) | ({"arguments": _listed(arguments)} if arguments else {}), default_out
-    finally:
-        hydra.cfg = outer
+        return settings_of(config, arguments), default_out

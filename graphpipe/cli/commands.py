@@ -76,7 +76,8 @@ def _run(request: Request) -> int:
 
 
 def _sweep(request: Request) -> int:
-    from graphpipe.sweeps.table import CSV_NAME, PAGE_NAME, table_text
+    from graphpipe.sweeps.job import CSV_NAME, PAGE_NAME
+    from graphpipe.sweeps.table import table_text
 
     result = api.sweep(
         *request.settings,

@@ -4,9 +4,8 @@ import glob
 import os
 import re
 
-from hydra._internal.hydra import Hydra
-
-from graphpipe.config.compose import Composer, config_errors
+from graphpipe.config.compose import config_errors
+from graphpipe.config.loader import Loader
 from graphpipe.config.reference import described_keys
 from graphpipe.config.source import ConfigSource
 from graphpipe.engine.stage import absolute_path
@@ -25,7 +24,7 @@ def complete(request: Request) -> None:
         print(*completions(line[: int(os.environ.get("COMP_POINT") or len(line))]), sep="\n")
         return
     with config_errors():
-        Hydra("graphpipe", Composer(request.source).loader).shell_completion(None, request.settings)
+        Loader(request.source).app().shell_completion(None, request.settings)
 
 
 def completions(line: str) -> list[str]:
@@ -33,7 +32,7 @@ def completions(line: str) -> list[str]:
     *before, word = line.split(" ")
     name, equals, value = word.partition("=")
     groups = presets(ConfigSource())
-    launchers = Composer(ConfigSource()).loader.get_group_options(_LAUNCHER)
+    launchers = Loader(ConfigSource()).get_group_options(_LAUNCHER)
     keys = {key.name: key for key in described_keys()}
     plus, name = "+" * name.count("+"), name.lstrip("+")
     if equals:

@@ -3,7 +3,7 @@
 import textwrap
 
 from graphpipe.columns import aligned
-from graphpipe.config.compose import Composer
+from graphpipe.config.loader import Loader
 from graphpipe.config.reference import described_keys
 from graphpipe.config.source import ConfigSource
 from graphpipe.engine.registry import registered_commands
@@ -41,7 +41,7 @@ def commands() -> list[str]:
 
 
 def presets(source: ConfigSource) -> dict[str, list[str]]:
-    loader = Composer(source).loader
+    loader = Loader(source)
     groups = sorted(set(loader.list_groups("")) - {"hydra"})
     return {group: options for group in groups if (options := loader.get_group_options(group))}
 

@@ -1,9 +1,7 @@
 """The flags that Hydra answers: --cfg, --info and --hydra-help."""
 
-from hydra._internal.hydra import Hydra
-
-from graphpipe.config.compose import Composer, config_errors
-from graphpipe.config.resolvers import data_resolvers
+from graphpipe.config.compose import config_errors
+from graphpipe.config.loader import Loader
 from graphpipe.errors import ConfigError
 
 from .arguments import Request, flag_parser
@@ -12,10 +10,9 @@ _INFO_TOPICS = ("all", "config", "defaults", "defaults-tree", "plugins", "search
 
 
 def show_hydra(request: Request) -> None:
-    composer, flags = Composer(request.source), request.flags
-    hydra = Hydra("graphpipe", composer.loader)
-    overrides = composer.overrides(request.settings)
-    with config_errors(), data_resolvers():
+    loader, flags = Loader(request.source), request.flags
+    hydra, overrides = loader.app(), loader.overrides(request.settings)
+    with config_errors():
         if flags.cfg:
             hydra.show_cfg(request.source.name, overrides, flags.cfg, package=None, resolve=flags.resolve)
         elif flags.hydra_help:

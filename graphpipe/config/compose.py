@@ -1,58 +1,45 @@
-"""Composes a config with Hydra. It leaves Hydra's global instance alone, so it works inside another app."""
+"""Reads the settings out of a composed config, and explains what Hydra and YAML refuse."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from hydra import version
-from hydra.core.utils import setup_globals
+from hydra.conf import HydraConf
+from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from packaging.version import Version
 from yaml import MarkedYAMLError, YAMLError
 
 from graphpipe.errors import ConfigError, InputError, did_you_mean
 
-from .loader import Loader
-from .overrides import Setting, as_words, to_hydra, typed_key
-from .resolvers import data_resolvers
+from .overrides import typed_key
 from .schema import FROM_ENVIRONMENT
-from .source import ConfigSource
 
 
-class Composer:
-    def __init__(self, source: ConfigSource) -> None:
-        if source.folder and not source.folder.is_dir():
-            raise InputError(source.folder, None, "no such folder.", "Check --config-dir.")
-        if not isinstance(version.getbase(), Version):
-            version.setbase("1.3")
-        if not OmegaConf.has_resolver("now"):
-            setup_globals()
-        self.source = source
-        self.loader = Loader(source)
-
-    def overrides(self, settings: Iterable[Setting], sweeping: bool = False) -> list[str]:
-        words = [to_hydra(word, self.loader.repository.group_exists, sweeping) for word in as_words(settings)]
-        words = list(reversed(dict.fromkeys(reversed(words))))
-        # Later presets win, and one that is named beside an experiment is meant to.
-        return sorted(words, key=lambda word: not word.startswith("+experiment="))
-
-    def compose(self, settings: Iterable[Setting], sweeping: bool = False) -> DictConfig:
-        mode = RunMode.MULTIRUN if sweeping else RunMode.RUN
-        with config_errors():
-            return self.loader.load_configuration(self.source.name, self.overrides(settings, sweeping), mode)
+@contextmanager
+def as_running(config: DictConfig) -> Iterator[None]:
+    """For ${hydra:...}. Inside another Hydra app, that goes on meaning the app's own."""
+    hydra = HydraConfig.instance()
+    outer, hydra.cfg = hydra.cfg, hydra.cfg or cast(HydraConf, config)
+    try:
+        yield
+    finally:
+        hydra.cfg = outer
 
 
-def settings_of(config: DictConfig) -> dict[str, Any]:
+def settings_of(config: DictConfig, arguments: Sequence[str] = ()) -> dict[str, Any]:
     """Our keys as plain data, with the interpolations filled in."""
-    with config_errors(), data_resolvers():
+    with config_errors():
         settings = {typed_key(str(key)): _plain(config[key]) for key in config if key != "hydra"}
-    written = OmegaConf.to_container(config)
-    # Any interpolation may lead to the one that reads the environment.
-    return settings | ({FROM_ENVIRONMENT: list(_interpolated(written))} if "oc.env" in str(config) else {})
+    if arguments:
+        # One sentence is one argument, and not one for each letter.
+        settings["arguments"] = [arguments] if isinstance(arguments, str) else list(arguments)
+    if "oc.env" in str(config):
+        # Any interpolation may lead to the one that reads the environment.
+        settings[FROM_ENVIRONMENT] = list(_interpolated(OmegaConf.to_container(config)))
+    return settings
 
 
 def _interpolated(section: Any, prefix: str = "") -> Iterator[str]:

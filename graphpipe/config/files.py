@@ -1,6 +1,6 @@
 """Serves Hydra the YAML files: the user's, a saved run's and the shipped presets."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,8 @@ _SAVED_RUN = "_saved_run_"
 
 class ConfigFiles(config_source.ConfigSource):
     def __init__(self, source: ConfigSource) -> None:
+        if source.folder and not source.folder.is_dir():
+            raise InputError(source.folder, None, "no such folder.", "Check --config-dir.")
         # The first folder that has a file wins.
         self.folders = [source.folder, SHIPPED_CONFIGS] if source.folder else [SHIPPED_CONFIGS]
         super().__init__("main", f"file://{self.folders[0]}")
@@ -67,7 +69,13 @@ class ConfigFiles(config_source.ConfigSource):
         header = self._get_header_dict(text)
         return config_source.ConfigResult(self.provider, self.full_path(), OmegaConf.create(content), header)
 
-    def check_placement(self, entry: ResultDefault) -> None:
+    def prepare(self, defaults: Iterable[ResultDefault], presets: Mapping[str, str | None]) -> None:
+        """Take in the final defaults list, before Hydra merges its files."""
+        self.chosen_groups = [group for group, name in presets.items() if name]
+        for entry in defaults:
+            self._check_placement(entry)
+
+    def _check_placement(self, entry: ResultDefault) -> None:
         """Only the final defaults list shows under which key a file's content lands."""
         path, package = entry.config_path or "", entry.package or ""
         file, parent = self._find(path), self._find(entry.parent or "")

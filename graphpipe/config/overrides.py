@@ -11,6 +11,7 @@ from hydra.errors import HydraException
 
 from graphpipe.errors import ConfigError
 
+from .resolvers import with_full_names
 from .saved import without_interpolation
 from .schema import known_keys, takes_text
 
@@ -81,7 +82,8 @@ def to_hydra(word: str, is_group: Callable[[str], bool], sweeping: bool) -> str:
         adding = word[: match.start("key")]
     else:
         adding = "+" if is_group(key.partition("@")[0]) and not value.startswith("{") else "++"
-    return f"{adding}{key}={_spell_sweep(key, value) if sweeping else _spell_value(key, value)}"
+    spell = _spell_sweep if sweeping else _spell_value
+    return f"{adding}{key}={with_full_names(spell(key, value))}"
 
 
 def _ascii_key(key: str) -> str:

@@ -1,34 +1,22 @@
 """The interpolations with which presets find their files under `data_dir`."""
 
 import os
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from pathlib import Path
 
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.basecontainer import BaseContainer
 
 from graphpipe.engine.stage import absolute_path
 from graphpipe.errors import ConfigError
 
 from .sample import SAMPLE_DIR
 
-_registry_lock = threading.RLock()
+_CALL = re.compile(r"((?<!\\)(?:\\\\)*\$\{\s*)(?=data(_if_present|_fallback)?\s*:)")
 
 
-@contextmanager
-def data_resolvers() -> Iterator[None]:
+def with_full_names(text: str) -> str:
     """OmegaConf has one registry a process, and a program that calls us may have its own `data` in it."""
-    with _registry_lock:
-        others = BaseContainer._resolvers
-        BaseContainer._resolvers = dict(others)
-        try:
-            for resolver in (data, data_if_present, data_fallback):
-                OmegaConf.register_new_resolver(resolver.__name__, resolver, replace=True)
-            yield
-        finally:
-            BaseContainer._resolvers = others
+    return _CALL.sub(r"\1graphpipe.", text)
 
 
 def data(*names: str, _root_: DictConfig) -> str:
@@ -57,3 +45,7 @@ def data_fallback(preferred: object, *names: str, _root_: DictConfig) -> str | N
 def _data_dir(config: DictConfig) -> Path:
     given = config.get("data_dir")
     return absolute_path(given) if given else SAMPLE_DIR
+
+
+for resolver in (data, data_if_present, data_fallback):
+    OmegaConf.register_new_resolver(f"graphpipe.{resolver.__name__}", resolver, replace=True)

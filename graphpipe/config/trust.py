@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from omegaconf import grammar_parser
+from omegaconf.grammar.gen.OmegaConfGrammarParser import OmegaConfGrammarParser
 
 from graphpipe.errors import InputError
 
-_RESOLVERS = {"data", "data_if_present", "data_fallback", "now", "hydra", "python_version", "oc.select"}
+_RESOLVERS = {"now", "hydra", "python_version", "oc.select"}
+_RESOLVERS |= {"graphpipe.data", "graphpipe.data_if_present", "graphpipe.data_fallback"}
 _LAUNCHER_KEYS = (
     "n_jobs|timeout_min|nodes|tasks_per_node|cpus_per_task|cpus_per_gpu|gpus_per_node|gpus_per_task|gres|"
     "mem_gb|mem_per_cpu|mem_per_gpu|name|comment|partition|qos|account|constraint|exclude|"
@@ -64,7 +66,7 @@ def _is_allowed(key: str, value: str) -> bool:
 
 
 def _resolvers_in(tree: Any) -> Iterator[str]:
-    if isinstance(tree, grammar_parser.OmegaConfGrammarParser.ResolverNameContext):
+    if isinstance(tree, OmegaConfGrammarParser.ResolverNameContext):
         yield tree.getText()
     for child in getattr(tree, "children", None) or ():
         yield from _resolvers_in(child)

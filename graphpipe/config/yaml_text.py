@@ -6,6 +6,8 @@ from typing import Any
 import yaml
 from yaml.constructor import ConstructorError
 
+from .resolvers import with_full_names
+
 # Any other spelling stays text, which a key that takes a number or a boolean still reads as one.
 _SPELLINGS = {
     "null": r"~|null|Null|NULL|",
@@ -20,6 +22,9 @@ class YamlLoader(yaml.SafeLoader):
     yaml_implicit_resolvers = {  # noqa: RUF012
         None: [(f"tag:yaml.org,2002:{tag}", re.compile(rf"({text})\Z")) for tag, text in _SPELLINGS.items()]
     }
+
+    def construct_scalar(self, node: Any) -> str:
+        return with_full_names(super().construct_scalar(node))
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()

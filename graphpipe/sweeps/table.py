@@ -13,9 +13,8 @@ from graphpipe.html.markup import Html
 from graphpipe.html.page import page, section, side_by_side, table
 from graphpipe.units import short_size
 
-from .job import JobResult
+from .job import CSV_NAME, PAGE_NAME, JobResult
 
-CSV_NAME, PAGE_NAME = "sweep.csv", "sweep.html"
 Row = dict[str, Any]
 
 

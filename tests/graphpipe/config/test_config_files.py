@@ -6,8 +6,9 @@ import pytest
 from omegaconf import OmegaConf
 
 import graphpipe
-from graphpipe.config.compose import Composer, settings_of
+from graphpipe.config.compose import settings_of
 from graphpipe.config.files import SHIPPED_CONFIGS
+from graphpipe.config.loader import Loader
 from graphpipe.config.reference import reference_page
 from graphpipe.config.sample import SAMPLE_DIR
 from graphpipe.config.saved import saved_config_text
@@ -154,7 +155,7 @@ def test_other_spellings_still_serve_as_booleans_and_numbers(tmp_path):
 
 
 def settings_in(file):
-    return settings_of(Composer(ConfigSource.of(file)).compose([]))
+    return settings_of(Loader(ConfigSource.of(file)).compose([]))
 
 
 def test_the_manuals_list_of_keys_is_current():

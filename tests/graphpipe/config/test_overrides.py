@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from omegaconf import OmegaConf
 
-from graphpipe.config.compose import Composer, settings_of
+from graphpipe.config.compose import settings_of
+from graphpipe.config.loader import Loader
 from graphpipe.config.saved import saved_config_text
 from graphpipe.config.schema import validate_config
 from graphpipe.config.source import ConfigSource
@@ -20,7 +21,7 @@ PATHS = [
 
 
 def composed(*settings):
-    return settings_of(Composer(ConfigSource()).compose(settings))
+    return settings_of(Loader(ConfigSource()).compose(settings))
 
 
 def test_paths_work_as_typed():
@@ -78,12 +79,12 @@ def test_hydras_grammar_still_works():
     ],
 )
 def test_in_a_sweep_commas_separate_values(word, override):
-    assert Composer(ConfigSource()).overrides([word], sweeping=True) == [override]
+    assert Loader(ConfigSource()).overrides([word], sweeping=True) == [override]
 
 
 def test_in_a_sweep_a_path_with_a_comma_stays_whole_if_it_exists(tmp_path):
     (tmp_path / "a,b").touch()
-    assert Composer(ConfigSource()).overrides([f"lm.arpa={tmp_path}/a,b"], True) == [
+    assert Loader(ConfigSource()).overrides([f"lm.arpa={tmp_path}/a,b"], True) == [
         f"++lm.arpa='{tmp_path}/a,b'"
     ]
 

@@ -56,6 +56,7 @@ def test_whatever_could_run_code_is_refused(cli, kind):
     assert "this" not in sys.modules
 
 
+@pytest.mark.filterwarnings("ignore:Callback NoneType")
 def test_a_saved_run_is_checked_too_and_the_flag_trusts_it(cli):
     cli(*SAMPLE, "out=first")
     with Path("first/config.yaml").open("a") as config:

@@ -39,6 +39,28 @@ def test_a_killed_job_is_a_failed_row(cli, slurm, tmp_path):
     assert other.split()[-1] == "ok"
 
 
+INTERRUPT = """
+set -m
+"$@" 2> errors &
+until grep -qrs hanging out/.submitit; do sleep 0.2; done
+kill -INT -- -$!
+wait $!
+echo $? > status
+for _ in $(seq 50); do [ -z "$(squeue --noheader)" ] && exit; sleep 0.2; done
+exit 1
+"""
+
+
+def test_ctrl_c_cancels_the_running_and_the_waiting_jobs(cli, slurm, tmp_path):
+    cli(*SAMPLE)
+    words = ["-m", *SAMPLE, "fault=hang", "lm.scale=1,2,3,4,5", "hydra/launcher=submitit_slurm", "out=out"]
+    script = ["env", "--default-signal=INT", "bash", "-c", INTERRUPT, "bash"]
+    run_process(*words, through=[*slurm, *script], env=environment_with_faults(tmp_path), timeout=120)
+    assert (tmp_path / "status").read_text() == "130\n"
+    assert (tmp_path / "errors").read_text().endswith("graphpipe: interrupted.\n")
+    assert "Traceback" not in (tmp_path / "errors").read_text()
+
+
 def test_twelve_jobs_on_slurm_parse_the_lm_once(cli, slurm, tmp_path):
     cli(*SWEEP, "cache_dir=local_cache", "out=local")
     run_process(*SWEEP, "hydra/launcher=submitit_slurm", "out=out", through=slurm, timeout=900)

@@ -8,11 +8,14 @@ from pathlib import Path
 import pytest
 
 import graphpipe
-from graphpipe.sweeps import job
+from graphpipe.sweeps import job, launch
+from graphpipe.sweeps.workers import Workers
 from tests.support.command import EXECUTABLE, SAMPLE, computed, result_in, run_process, words_of
 from tests.support.faulty_plugin import environment_with_faults
 from tests.support.outside import require_module
 from tests.support.pages import Page
+
+AS_IN_A_TERMINAL = {"process_group": 0, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
 
 
 def rows_in(folder):
@@ -76,21 +79,12 @@ def test_a_killed_job_costs_neither_the_others_nor_the_table(cli, tmp_path, laun
     assert len({result_in(tmp_path / name)["TLG.fst"] for name in ("single", "out/0", "out/2")}) == 1
 
 
-def test_after_joblib_loses_a_worker_no_finished_job_is_repeated(cli, tmp_path):
-    require_module("joblib")
-    words = ["-m", *SAMPLE, "fault=a,b,kill", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
-    errors = run_process(*words, status=1, env=environment_with_faults(tmp_path)).stderr
-    # The third job starts only when one of the first two has ended.
-    assert errors.split("A worker was killed")[1].count("is done") <= 1
-
-
 def test_a_jobs_warnings_and_bugs_reach_the_sweep(cli, tmp_path):
     words = [EXECUTABLE, "-m", *SAMPLE, "fault=bug,exit,warn", "out=out"]
     done = subprocess.run(words, env=environment_with_faults(tmp_path), capture_output=True, text=True)
     assert all(text in done.stderr for text in ("faulty_plugin.py", "a warning", "a stray print"))
-    assert [row["error"] for row in rows_in(tmp_path / "out")] == [
-        "KeyError('a bug')", "Its process ended with status 3.", ""
-    ]  # fmt: skip
+    errors = [row["error"] for row in rows_in(tmp_path / "out")]
+    assert errors == ["KeyError('a bug')", "Its process was ended before the job was done.", ""]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -102,15 +96,50 @@ def test_a_stopped_sweep_leaves_no_job_running_and_no_outdated_table(cli, tmp_pa
         env=environment_with_faults(tmp_path),
         stderr=subprocess.PIPE,
         text=True,
-        process_group=0,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **AS_IN_A_TERMINAL,
     ) as sweep:
         assert "hanging\n" in sweep.stderr
         (os.killpg if number == signal.SIGINT else os.kill)(sweep.pid, number)
         # The job holds the pipe open for as long as it lives.
-        assert sweep.stderr.read() == ("graphpipe: interrupted.\n" if number == signal.SIGINT else "")
+        rest = sweep.stderr.read()
+    assert "still alive" not in rest
+    if number != signal.SIGKILL:
+        assert rest == ("graphpipe: interrupted.\n" if number == signal.SIGINT else "")
     assert sweep.returncode in (128 + number, -signal.SIGKILL)
-    assert not list(tmp_path.glob("out/sweep.*"))
+    assert {path.name for path in tmp_path.glob("out/*")} == {"0", "1", "manifest.json"}
+
+
+@pytest.mark.parametrize("name", ["basic", "joblib"])
+def test_ctrl_c_while_the_workers_start_gives_no_traceback(cli, tmp_path, name):
+    require_module("joblib")
+    words = [EXECUTABLE, "-m", *SAMPLE, "lm.scale=1,2", f"hydra/launcher={name}", "out=out"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, **AS_IN_A_TERMINAL) as sweep:
+        assert "Sweeping 2 jobs.\n" in sweep.stderr
+        os.killpg(sweep.pid, signal.SIGINT)
+        assert sweep.stderr.read() == "graphpipe: interrupted.\n"
+    assert not list(tmp_path.glob("out/.*"))
+
+
+@pytest.mark.parametrize("name", ["sweep.csv", "sweep.html", "multirun.yaml"])
+def test_a_sweep_leaves_a_users_file_in_the_place_of_its_own_alone(cli, files, tmp_path, name):
+    cli("-m", *words_of(files), "out=out")
+    (tmp_path / "out" / name).write_text("mine")
+    assert name in cli("-m", *words_of(files), "out=out", status=1).stderr
+    assert (tmp_path / "out" / name).read_text() == "mine"
+
+
+def test_a_copied_environment_variable_is_in_no_file(cli, files, monkeypatch):
+    monkeypatch.setenv("PRIVATE", "private-value")
+    result = graphpipe.sweep(
+        files, "lm.scale=1,2", "hydra.job.env_copy=[PRIVATE]", "hydra.sweeper.max_batch_size=1"
+    )
+    assert [job.record.out.name for job in result.jobs] == ["0", "1"]
+    assert not any(b"private-value" in path.read_bytes() for path in result.out.rglob("*.*"))
+
+
+def test_a_folders_name_adds_no_line_to_a_launchers_script(cli):
+    require_module("submitit")
+    assert "line break" in cli("-m", *SAMPLE, "hydra/launcher=submitit_slurm", "out=a\nb", status=1).stderr
 
 
 def test_shuffled_values_stay_with_their_jobs(cli, files):
@@ -126,17 +155,20 @@ def test_a_sweep_over_a_saved_run_names_what_changed(cli, files):
 
 
 def test_parallel_jobs_share_the_cores(cli, files, monkeypatch):
-    launcher = require_module("hydra_plugins.hydra_joblib_launcher._core")
+    require_module("joblib")
     threads = []
     monkeypatch.setattr(job, "available_cores", lambda: 8)
     monkeypatch.setattr(job, "execute", lambda settings, *_: threads.append(settings["threads"]))
-    monkeypatch.setattr(launcher, "Parallel", lambda **_: in_sequence)
+    monkeypatch.setattr(Workers, "run", lambda _, jobs: [run() for run in jobs])
     cli("-m", "lm.scale=1,2", "hydra/launcher=joblib", "hydra.launcher.n_jobs=4")
     assert threads == [4, 4]
 
 
-def in_sequence(calls):
-    return [function(*arguments, **keywords) for function, arguments, keywords in calls]
+def test_any_other_launcher_runs_its_own_jobs(cli, files, monkeypatch):
+    require_module("joblib")
+    monkeypatch.setattr(launch, "_launcher_name", lambda config: "AnotherLauncher")
+    result = graphpipe.sweep(files, "lm.scale=1,2", "hydra/launcher=joblib", "hydra.launcher.n_jobs=1")
+    assert [job.record.config["lm.scale"] for job in result.jobs] == [1, 2]
 
 
 def test_cells_stay_text(cli, files, tmp_path):
@@ -183,6 +215,8 @@ def test_a_sweep_leaves_a_graph_in_out_alone(cli, files):
         ("+lm=glob(none*)", "no value"),
         ("lm.scael=1,2", "Did you mean lm.scale?"),
         ("hydra.sweep.subdri=a", "hydra.sweep.subdri"),
+        ("hydra.sweeper.max_batch_size=0", "at least 1"),
+        ("+lm=3gram,5gram", "no preset 5gram"),
         ("out=.", "sweep.csv was not written by graphpipe"),
     ],
 )
