@@ -12,6 +12,7 @@ from graphpipe.grammar.hotwords.vocabulary import spell_phrases
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.lang.speller import Speller
 from graphpipe.notes import detail, note
+from graphpipe.ranks import GrammarRank
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
@@ -28,7 +29,7 @@ class _HotwordStage(Stage):
 class ReadHotwords(_HotwordStage):
     name = "hotword_list"
     gives = ("lexicon", "hotwords", "dropped_hotwords")
-    rank = 300
+    rank = GrammarRank.HOTWORDS
 
     boost: float = setting(
         "hotwords.boost", 3.0, "Taken off the cost of a phrase that has no weight.", ge=0, le=100
@@ -57,7 +58,7 @@ class ReadHotwords(_HotwordStage):
 class BoostHotwords(_HotwordStage):
     name = "hotwords"
     gives = ("G", "provenance")
-    rank = 300
+    rank = GrammarRank.HOTWORDS
     # Storing a copy of a large G for each version of the list takes longer than boosting it.
     stored = False
 
@@ -72,7 +73,7 @@ class BoostHotwords(_HotwordStage):
 
 
 class ListDroppedHotwords(_HotwordStage):
-    name = "dropped_hotwords"
+    name = "dropped_hotwords_file"
     gives = ("dropped_hotwords_file",)
     commands = BUILD_COMMANDS
 

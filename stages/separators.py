@@ -1,12 +1,10 @@
 """Lets a separator between words repeat, lead, and be absent at the end."""
 
-from graphpipe.compile.separators import (
-    loosened,
-    separator_mode,
-)
+from graphpipe.compile.separators import loosened, separator_mode
 from graphpipe.engine.stage import Stage
 from graphpipe.lang.speller import Speller
-from graphpipe.notes import note
+from graphpipe.notes import detail
+from graphpipe.ranks import LgRank
 from graphpipe.types.fst import Fst
 from graphpipe.types.tokens import shown
 
@@ -16,7 +14,7 @@ from .keys import Separators
 class LoosenSeparators(Stage):
     name = "separators"
     gives = ("LG",)
-    rank = 500
+    rank = LgRank.SEPARATORS
     stored = False
 
     separators: Separators
@@ -27,5 +25,5 @@ class LoosenSeparators(Stage):
             freedom = (
                 "may repeat, lead, or be absent at the end" if mode == "between" else "may repeat and lead"
             )
-            note("separator", f"{shown(speller.tokens.boundary)} {freedom}")
+            detail("separator", f"{shown(speller.tokens.boundary)} {freedom}")
         return loosened(LG, speller, mode)

@@ -5,6 +5,7 @@ from graphpipe.grammar.provenance import Provenance
 from graphpipe.grammar.silence import SILENCE_WORD, silence_spellings, with_silence
 from graphpipe.lang.speller import Speller
 from graphpipe.notes import detail
+from graphpipe.ranks import GrammarRank
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
@@ -12,7 +13,7 @@ from graphpipe.types.lexicon import Lexicon
 class AllowSilence(Stage):
     name = "silence"
     gives = ("G", "lexicon", "provenance")
-    rank = 500
+    rank = GrammarRank.SILENCE
     stored = False
 
     def run(

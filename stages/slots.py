@@ -19,6 +19,7 @@ from graphpipe.grammar.slots.tags import (
     number_tags,
 )
 from graphpipe.lang.speller import Speller
+from graphpipe.ranks import GrammarRank, LgRank
 from graphpipe.types.fst import Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
@@ -38,7 +39,7 @@ class _SlotStage(Stage):
 class FillSlots(_SlotStage):
     name = "slots"
     gives = ("G", "lexicon", "provenance", "slot_layout", "dropped_slot_entries")
-    rank = 100
+    rank = GrammarRank.SLOTS
 
     mark_slots: MarkSlots
     max_arcs: int = setting(
@@ -70,7 +71,7 @@ class TrimLG(_SlotStage):
 
     name = "slot_trim"
     gives = ("LG",)
-    rank = 100
+    rank = LgRank.SLOT_TRIM
     stored = False
 
     def run(self, LG: Fst) -> Fst:
@@ -78,7 +79,7 @@ class TrimLG(_SlotStage):
 
 
 class ListDroppedEntries(_SlotStage):
-    name = "dropped_slot_entries"
+    name = "dropped_slot_file"
     gives = ("dropped_slot_file",)
     commands = BUILD_COMMANDS
 

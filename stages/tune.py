@@ -27,7 +27,7 @@ STEP = Point(scale=2**0.5, word_bonus=1.0, unknown_cost=1.5)
 
 class Tune(SearchingStage):
     name = "tune"
-    gives = ("tuned",)
+    gives = ("tune",)
     commands = ("tune",)
 
     word_bonus: WordBonus

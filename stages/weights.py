@@ -3,6 +3,7 @@
 from graphpipe.engine.stage import Stage
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.grammar.weights import weighed
+from graphpipe.ranks import GrammarRank
 from graphpipe.types.fst import Fst
 
 from .keys import LmScale, WordBonus
@@ -11,7 +12,7 @@ from .keys import LmScale, WordBonus
 class WeighGrammar(Stage):
     name = "weights"
     gives = ("G", "provenance")
-    rank = 200
+    rank = GrammarRank.WEIGHTS
     stored = False
 
     scale: LmScale

@@ -9,7 +9,7 @@ from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.kernels.trie import suffix_links
-from graphpipe.notes import note
+from graphpipe.notes import warn
 from graphpipe.parallel import ordered_map, row_spans
 from graphpipe.types.arrays import Floats, Ints, offsets_of
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, join_blocks
@@ -54,9 +54,9 @@ def ngrams_to_fst(model: NgramModel, words: Symbols) -> Fst:
     fst = join_blocks(ordered_map(build, row_spans(room)), len(histories.nodes), int(room[-1]))
     if count := int(np.count_nonzero(histories.left_out == _UNKNOWN)):
         text = f"{counted(count, 'n-gram')} left out for an {' or '.join(_UNSPOKEN_WORDS)} with no spelling"
-        note("lm", text, unknown_ngrams=count)
+        warn("lm", text, unknown_ngrams=count)
     if count := int(np.count_nonzero(histories.left_out == _UNSPELLED)):
-        note("lm", f"{counted(count, 'n-gram')} left out for a dropped word", unspelled_ngrams=count)
+        warn("lm", f"{counted(count, 'n-gram')} left out for a dropped word", unspelled_ngrams=count)
     return fst
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphpipe.kernels.jit import kernel
 from graphpipe.kernels.trie import history_spans, suffix_links
-from graphpipe.notes import note
+from graphpipe.notes import warn
 from graphpipe.parallel import for_each_span
 from graphpipe.types.arrays import Flags, Floats, Ints
 from graphpipe.types.ngrams import ROOT, NgramModel, NgramTrie
@@ -75,7 +75,7 @@ def _discounts_by_order(model: NgramModel, counts: Ints, evidence: _Evidence) ->
     classes[last] = np.minimum(counts[last], LARGEST_CLASS + 2)
     estimated = [_discounts(classes[slice(*model.nodes(order))]) for order in range(1, model.order + 1)]
     if fixed := [order for order, found in enumerate(estimated, 1) if found is None]:
-        note(
+        warn(
             "lm",
             f"too little or too regular text to estimate discounts for order {', '.join(map(str, fixed))}:"
             " used 0.5, 1 and 1.5",

@@ -24,7 +24,7 @@ _MAKING_STAGES = ("lm_text", "lm_order", "lm_mix", "lm_vocabulary", "lm_prune")
 class WriteLm(Stage):
     """`graphpipe lm` makes the LM alone, and needs no tokens."""
 
-    name = "lm_write"
+    name = "lm_file"
     gives = ("lm_file",)
     commands: ClassVar[tuple[str, ...]] = (LM_COMMAND,)
 
@@ -35,7 +35,7 @@ class WriteLm(Stage):
 class WriteChangedLm(WriteLm):
     """Beside a graph, the LM is written only if the user does not have it already."""
 
-    name = "lm_export"
+    name = "changed_lm_file"
     gives = ("changed_lm_file",)
     commands = BUILD_COMMANDS
 

@@ -14,6 +14,7 @@ from graphpipe.lm.reshape import cut_to_order
 from graphpipe.lm.steps import corpus_in_case_of, model_in_case_of, model_of_text, ngrams_for, note_size
 from graphpipe.lm.tagging import SlotPhrases, tag_corpus
 from graphpipe.lm.text_file import read_corpus
+from graphpipe.ranks import LmRank
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.units import counted
@@ -48,7 +49,7 @@ class MixedLm(Options):
 class CutOrder(Stage):
     name = "lm_order"
     gives = ("lm",)
-    rank = 100
+    rank = LmRank.ORDER
 
     order: LmOrder
     text: LmText
@@ -67,7 +68,7 @@ class CutOrder(Stage):
 class MixLms(Stage):
     name = "lm_mix"
     gives = ("lm",)
-    rank = 200
+    rank = LmRank.MIX
 
     entries: list[MixedLm] = setting(
         "lm.mix",
@@ -139,7 +140,7 @@ class MixLms(Stage):
 class LimitVocabulary(Stage):
     name = "lm_vocabulary"
     gives = ("lm",)
-    rank = 300
+    rank = LmRank.VOCABULARY
 
     max_words: int | None = setting(
         "lm.max_words", None, "Keep only this many of the LM's words: the likeliest.", ge=1
@@ -160,7 +161,7 @@ class LimitVocabulary(Stage):
 class PruneLm(Stage):
     name = "lm_prune"
     gives = ("lm",)
-    rank = 400
+    rank = LmRank.PRUNE
 
     threshold: float = setting(
         "lm.prune",

@@ -6,6 +6,7 @@ from graphpipe.grammar.open_vocabulary.splice import Weights, splice
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.lm.corpus import UNKNOWN_WORDS
 from graphpipe.notes import detail
+from graphpipe.ranks import GrammarRank
 from graphpipe.types.fst import Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
@@ -24,7 +25,7 @@ class _OpenVocabularyStage(Stage):
 class KeepUnknownWord(_OpenVocabularyStage):
     name = "unknown_word"
     gives = ("placeholders",)
-    rank = 400
+    rank = GrammarRank.OPEN_VOCABULARY
 
     def run(self, lm: NgramModel | WordGraph, placeholders: tuple[str, ...] = ()) -> tuple[str, ...]:
         return (*placeholders, *(word for word in UNKNOWN_WORDS if word in lm.words))
@@ -52,7 +53,7 @@ class EstimateSpellings(_OpenVocabularyStage):
 class OpenTheVocabulary(_OpenVocabularyStage):
     name = "open_vocabulary"
     gives = ("G", "lexicon", "provenance")
-    rank = 400
+    rank = GrammarRank.OPEN_VOCABULARY
     stored = False
 
     scale: LmScale

@@ -11,7 +11,7 @@ import numpy as np
 
 from graphpipe.errors import InputError
 from graphpipe.kernels.word_table import WordTable
-from graphpipe.notes import note
+from graphpipe.notes import note, warn
 from graphpipe.parallel import ordered_map
 from graphpipe.progress import with_progress
 from graphpipe.types.ngrams import NgramModel
@@ -64,10 +64,10 @@ def _report(reading: "_Reading") -> None:
         note("warning", f"n-grams with a probability above 1, kept as written: {reading.above_one:,}")
     if reading.impossible:
         text = f"{counted(reading.impossible, 'n-gram')} left out that cannot occur, such as </s> <s>"
-        note("lm", text, impossible_ngrams=reading.impossible)
+        warn("lm", text, impossible_ngrams=reading.impossible)
     if reading.orphans:
         text = f"{counted(reading.orphans, 'n-gram')} with no history: skipped unless a longer one ends in it"
-        note("lm", text, orphan_ngrams=reading.orphans)
+        warn("lm", text, orphan_ngrams=reading.orphans)
     for order, declared in sorted(reading.declared.items()):
         if declared != reading.found[order]:
             said = counted(declared, f"{order}-gram")

@@ -211,7 +211,7 @@ def test_new_transcripts_need_no_new_search(run, letters):
     run(settings)
     Path(settings["eval.text"]).write_text("u dad\n")
     record = run(settings)
-    assert {stage.name: stage.cached for stage in record.stages}["decode"]
+    assert {stage.name: stage.cached for stage in record.stages}["decoding"]
     assert record.figures("wer")["wer"] == 100
 
 

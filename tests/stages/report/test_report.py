@@ -85,4 +85,4 @@ def test_tuning_shows_every_point_and_each_stage_once(run, tmp_path):
     markup = (record.out / "report.html").read_text(encoding="utf-8")
     shown = re.findall(r'<td style="--depth[^>]*>([\d.]+)<', markup)
     assert sorted(shown) == sorted(f"{point['wer']:.2f}" for point in record.figures("tune")["points"])
-    assert markup.count('class="framed"') == markup.count("<td>lexicon</td>") == 1
+    assert markup.count('class="framed"') == markup.count("<td>lm_lexicon</td>") == 1

@@ -14,7 +14,7 @@ from .keys import AllowLoss, WordsFile
 
 
 class SpellWords(Stage):
-    name = "lexicon"
+    name = "lm_lexicon"
     gives = ("lm_lexicon", "coverage")
 
     words: WordsFile

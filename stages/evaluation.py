@@ -10,7 +10,7 @@ from graphpipe.types.tokens import Tokens
 
 
 class Score(Stage):
-    name = "score"
+    name = "evaluation"
     gives = ("evaluation",)
     commands = BUILD_COMMANDS
     rank = 110

@@ -19,7 +19,7 @@ from .keys import SearchingStage, require_emissions
 
 
 class Decode(SearchingStage):
-    name = "decode"
+    name = "decoding"
     gives = ("decoding",)
 
     def run(self, emissions: Emissions, tokens: Tokens, graph_file: StoredFile) -> Decoding:
@@ -44,7 +44,7 @@ class Decode(SearchingStage):
 
 class WriteHypotheses(Stage):
     name = "hypotheses"
-    gives = ("hypothesis_files",)
+    gives = ("hypotheses",)
     commands = BUILD_COMMANDS
     rank = 100
 

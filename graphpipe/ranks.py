@@ -1,0 +1,25 @@
+"""The order in which the shipped refiners run. A plugin takes any rank before, between or after them."""
+
+from enum import IntEnum
+
+
+class LmRank(IntEnum):
+    ORDER = 100
+    MIX = 200
+    VOCABULARY = 300
+    PRUNE = 400
+
+
+class GrammarRank(IntEnum):
+    """For G, and for the lexicon and the placeholders that go with it."""
+
+    SLOTS = 100
+    WEIGHTS = 200
+    HOTWORDS = 300
+    OPEN_VOCABULARY = 400
+    SILENCE = 500
+
+
+class LgRank(IntEnum):
+    SLOT_TRIM = 100
+    SEPARATORS = 500
