@@ -23,7 +23,7 @@ def run(args: argparse.Namespace, bench: Bench) -> None:
         for launcher in LAUNCHERS:
             result = bench.cold(["-m", *workload.settings, *SWEPT, f"hydra/launcher={launcher}"])
             ratio = f"{kaldi.seconds / result.seconds:.1f}"
-            counts = [_times_computed(bench, stage) for stage in ("arpa", "LG")]
+            counts = [_times_computed(bench, stage) for stage in ("lm_arpa", "LG")]
             print_row(
                 workload.name, f"12 jobs, {launcher}", result.seconds, ratio, round(result.peak_mb), *counts
             )

@@ -16,7 +16,7 @@ from ..keys import DEFAULT_ORDER, LmCutoffs, LmFst, LmOrder, LmText, LmUnit, Slo
 
 
 class ReadArpa(Stage):
-    name = "arpa"
+    name = "lm_arpa"
     gives = ("lm",)
 
     arpa: FilePath | None = setting("lm.arpa", None, "The LM as an ARPA file, plain or compressed.")

@@ -52,7 +52,7 @@ def test_changing_the_topology_reuses_lg(cli, files, tmp_path):
     )
     cli(*words_of(files), "topology=compact", "out=out")
     assert "TLG" in computed(tmp_path / "out")
-    assert not {"arpa", "G", "LG"} & computed(tmp_path / "out")
+    assert not {"lm_arpa", "G", "LG"} & computed(tmp_path / "out")
 
 
 def test_a_second_run_computes_nothing_and_does_not_import_numba(cli, tmp_path):

@@ -141,7 +141,7 @@ def test_eight_processes_share_one_cache_and_compute_each_result_once(scene):
     assert list(map(exit_code, processes)) == [0] * 8
     assert [result_in(out) for out in outs] == [scene.new] * 8
     ran = [stage["name"] for out in outs for stage in manifest_of(out)["stages"] if not stage["cached"]]
-    assert [ran.count(name) for name in ("arpa", "LG", "kaldi")] == [1, 1, 1]
+    assert [ran.count(name) for name in ("lm_arpa", "LG", "kaldi")] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("shared_folder", [False, True])

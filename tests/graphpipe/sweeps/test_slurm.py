@@ -68,4 +68,4 @@ def test_twelve_jobs_on_slurm_parse_the_lm_once(cli, slurm, tmp_path):
     assert (tmp_path / "slurm/slurmd.log").read_text().count("Launching batch job") == 12
     jobs = [tmp_path / "out" / str(number) for number in range(12)]
     assert [result_in(job) for job in jobs] == [result_in(tmp_path / "local" / job.name) for job in jobs]
-    assert [sum(stage in computed(job) for job in jobs) for stage in ("arpa", "G", "LG")] == [1, 1, 3]
+    assert [sum(stage in computed(job) for job in jobs) for stage in ("lm_arpa", "G", "LG")] == [1, 1, 3]

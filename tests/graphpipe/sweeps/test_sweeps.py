@@ -33,7 +33,7 @@ def test_a_sweep_has_a_folder_for_each_job_and_one_table(cli, files, tmp_path):
     assert [int(row["bytes"]) for row in rows] == [
         (tmp_path / f"out/{n}/TLG.fst").stat().st_size for n in range(4)
     ]
-    assert ["arpa" in computed(Path(row["folder"])) for row in rows] == [True, False, False, False]
+    assert ["lm_arpa" in computed(Path(row["folder"])) for row in rows] == [True, False, False, False]
     cli(*words_of(files), "topology=compact", "lm.scale=0.5", "out=single")
     assert result_in(tmp_path / "out/2") == result_in(tmp_path / "single")
     assert len(Page((tmp_path / "out/sweep.html").read_text(encoding="utf-8")).all("circle")) == 4
