@@ -6,7 +6,7 @@ Unlike full epsilon removal, both leave other epsilons alone, so a back-off LM k
 import numpy as np
 
 from graphpipe.errors import LimitError
-from graphpipe.types.arrays import Flags, Floats, Records
+from graphpipe.types.arrays import Flags, Records
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
 
 from .connect import connect
@@ -71,13 +71,3 @@ def without_epsilon_cycles(fst: Fst) -> Fst:
     best_paths = make_arcs(EPSILON, EPSILON, costs[firsts, lasts], exit_of[states[lasts]])
     sources = np.concatenate([exit_of[sources[~is_replaced]], entrance_of[states[firsts]]])
     return Fst.from_arcs(sources, np.concatenate([kept, best_paths]), finals)
-
-
-def with_skips(fst: Fst, skip_costs: Floats) -> Fst:
-    """Add an epsilon arc beside each arc whose skip cost is finite, and leave no loop of epsilons."""
-    skipped = np.flatnonzero(skip_costs < np.inf)
-    if not len(skipped):
-        return fst
-    sources, beside = fst.sources_of(skipped), fst.arcs.take(skipped)
-    skips = make_arcs(EPSILON, EPSILON, beside["cost"] + skip_costs[skipped], beside["target"])
-    return without_epsilon_cycles(fst.with_arcs(sources, skips, fst.finals))

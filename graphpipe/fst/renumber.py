@@ -1,4 +1,4 @@
-"""The same arcs between other states. The arcs of a state keep their order, and no argument is changed."""
+"""The same arcs with other states or labels. A state's arcs keep their order, and no argument is changed."""
 
 import numpy as np
 
@@ -15,6 +15,13 @@ def with_start_first(fst: Fst, start: int) -> Fst:
     result = Fst.from_arcs(swapped[fst.sources()], fst.arcs, fst.finals[swapped])
     result.arcs["target"] = swapped[result.arcs["target"]]
     return result
+
+
+def relabelled(fst: Fst, labels: Ints) -> Fst:
+    """Label n becomes `labels[n]`, on both sides."""
+    arcs = fst.arcs.copy()
+    arcs["ilabel"], arcs["olabel"] = labels[arcs["ilabel"]], labels[arcs["olabel"]]
+    return fst._replace(arcs=arcs)
 
 
 def subgraph(fst: Fst, places: Ints) -> tuple[Fst, Ints]:

@@ -8,6 +8,8 @@ from graphpipe.errors import InputError
 from graphpipe.formats import kinds
 from graphpipe.formats.openfst import read_word_graph
 from graphpipe.fst.connect import connect
+from graphpipe.fst.empty_paths import is_epsilon
+from graphpipe.fst.renumber import relabelled
 from graphpipe.fst.topological_sort import epsilon_order
 from graphpipe.notes import note
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, WordGraph
@@ -29,10 +31,8 @@ def graph_to_fst(lm: WordGraph, words: Symbols) -> Fst:
     """Labels are ids in `words`, and arcs with any other word are left out."""
     labels = words.lookup(lm.words.names)
     labels[0] = EPSILON
-    arcs = lm.fst.arcs.copy()
-    arcs["ilabel"], arcs["olabel"] = labels[arcs["ilabel"]], labels[arcs["olabel"]]
-    listed = lm.fst._replace(arcs=arcs).keeping_arcs((arcs["ilabel"] >= 0) & (arcs["olabel"] >= 0))
-    return _without_forks(listed)
+    fst = relabelled(lm.fst, labels)
+    return _without_forks(fst.keeping_arcs((fst.arcs["ilabel"] >= 0) & (fst.arcs["olabel"] >= 0)))
 
 
 def _without_forks(fst: Fst) -> Fst:
@@ -41,12 +41,11 @@ def _without_forks(fst: Fst) -> Fst:
     Exact CTC would otherwise copy the fork for each last token. A back-off is no fork, and stays.
     """
     sources, targets = fst.sources(), fst.arcs["target"]
-    is_epsilon = (fst.arcs["ilabel"] == EPSILON) & (fst.arcs["olabel"] == EPSILON)
-    forks = np.bincount(sources[is_epsilon], minlength=fst.num_states) > 1
+    forks = np.bincount(sources[is_epsilon(fst.arcs)], minlength=fst.num_states) > 1
     if not forks.any():
         return fst
     has_one_way_in = np.bincount(np.append(targets, 0), minlength=fst.num_states) == 1
-    merged = is_epsilon & forks[sources] & has_one_way_in[targets]
+    merged = is_epsilon(fst.arcs) & forks[sources] & has_one_way_in[targets]
     home, entry_cost = np.arange(fst.num_states), np.zeros(fst.num_states, np.float32)
     home[targets[merged]], entry_cost[targets[merged]] = sources[merged], fst.arcs["cost"][merged]
     for _ in range(fst.num_states.bit_length()):

@@ -24,7 +24,7 @@ MAX_GROWTH = 8
 def boost_hotwords(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Fst, Ints]:
     """The new G, and for each of its states the state of the old one that it copies. It is not sorted."""
     G = G if _is_sorted(G) else G.sorted_by("ilabel")
-    hubs, loop_cost = _ways_in(G, backoff_state, hotwords)
+    loop_states, loop_cost = _ways_in(G, backoff_state, hotwords)
     trie = build_trie(hotwords)
     first_nodes = np.arange(1, trie.first_child[ROOT + 1], dtype=np.int32)
     first_node = np.full(hotwords.num_words, ROOT, np.int32)
@@ -32,9 +32,9 @@ def boost_hotwords(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tup
     # An advance on a first word of the LM would favour its every use until the next word is heard.
     trie.advance[first_nodes[np.isinf(loop_cost[trie.word[first_nodes]])]] = 0
 
-    is_hub = np.zeros(G.num_states, bool)
-    is_hub[hubs] = True
-    inputs = Inputs(G, G.arcs["ilabel"], trie, first_node, last_words(G, hubs), is_hub, loop_cost)
+    has_loops = np.zeros(G.num_states, bool)
+    has_loops[loop_states] = True
+    inputs = Inputs(G, G.arcs["ilabel"], trie, first_node, last_words(G, loop_states), has_loops, loop_cost)
     return merged(G, _additions(inputs, len(hotwords.words)))
 
 
@@ -56,17 +56,17 @@ def _ways_in(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Int
         return np.array([backoff_state]), loop_cost
 
     states = states_between_words(G)
-    hubs = states[: max(1, FREE_ARCS // (4 * len(hotwords.words)))]
-    if len(hubs) < len(states):
+    loop_states = states[: max(1, FREE_ARCS // (4 * len(hotwords.words)))]
+    if len(loop_states) < len(states):
         note(
             "hotwords",
-            f"The LM has no back-off state, so phrases that it lacks fit in at only the {len(hubs):,} "
-            f"widest of its {len(states):,} states.",
+            f"The LM has no back-off state, so phrases that it lacks fit in at only the "
+            f"{len(loop_states):,} widest of its {len(states):,} states.",
         )
     costs = G.arcs["cost"][(G.arcs["ilabel"] != EPSILON) & np.isfinite(G.arcs["cost"])]
     # A grammar without weights would let words in for nothing.
     cost = max(math.log(hotwords.num_words), float(np.median(costs)) if len(costs) else 0)
-    return hubs, np.full(hotwords.num_words, cost, np.float32)
+    return loop_states, np.full(hotwords.num_words, cost, np.float32)
 
 
 def _additions(inputs: Inputs, list_size: int) -> Additions:

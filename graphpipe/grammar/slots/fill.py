@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphpipe.errors import ConfigError, GraphpipeError, did_you_mean
-from graphpipe.fst.empty_paths import with_skips
+from graphpipe.fst.renumber import relabelled
+from graphpipe.fst.replace import Callee, callee_of, replaced
 from graphpipe.lang.speller import Speller
 from graphpipe.notes import examples
 from graphpipe.types.arrays import Ints
@@ -16,9 +17,8 @@ from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
 from .layout import OUTSIDE, SlotLayout
 from .options import SlotOptions
-from .prepare import Slot, prepare_slots, skip_costs, slots_used
-from .replace import Stamp, replaced, return_states, stamp_of
-from .returns import with_one_return, with_twins_merged
+from .prepare import Slot, copies_needed, prepare_slots, with_skips
+from .returns import with_equal_returns_merged, with_one_return
 from .size import check_size, count_copies, sizes_of_one_copy
 from .sources import read_source
 from .summary import dropped_entries, note_growth, note_slot
@@ -49,19 +49,20 @@ def fill_slots(
     slot_of_label = slots_by_label(lexicon.words, tags)
     tagged = _with_return_states(G, slots_called(G.arcs, slot_of_label), slots, options)
     calls = slots_called(tagged.arcs, slot_of_label)
-    returns = return_states(tagged, calls)
-    copies = count_copies(slots, vocabulary, returns)
+    in_lm = copies_needed(tagged, calls)
+    copies = count_copies(slots, in_lm)
     _check_all_are_called(names, copies, lexicon.words)
-    check_size(names, sizes_of_one_copy(slots, vocabulary), returns, max_arcs)
+    check_size(names, sizes_of_one_copy(slots, vocabulary), in_lm, max_arcs)
 
-    subgraphs, outer_slot, inner_nesting = _expand_nested(slots, vocabulary, marks)
-    lexicon, labels = vocabulary.joined_to(lexicon, np.concatenate([subgraphs[one].arcs for one in returns]))
-    filled = replaced(tagged, calls, {one: subgraphs[one].relabelled(labels) for one in returns}, OUTSIDE)
+    callees, outer_slot, inner_nesting = _expand_nested(slots, vocabulary, marks)
+    lexicon, labels = vocabulary.joined_to(lexicon, np.concatenate([callees[one].fst.arcs for one in in_lm]))
+    callees = {one: Callee(relabelled(callees[one].fst, labels), callees[one].owners) for one in in_lm}
+    filled, owners = replaced(tagged, calls, callees, OUTSIDE)
     for index, grammar in enumerate(grammars):
         note_slot(grammar, slots[index], copies[index])
-    note_growth(G, filled.fst)
-    layout = SlotLayout(names, marks, outer_slot, inner_nesting, filled.owners)
-    return FilledSlots(filled.fst, lexicon, layout, dropped_entries(grammars))
+    note_growth(G, filled)
+    layout = SlotLayout(names, marks, outer_slot, inner_nesting, owners)
+    return FilledSlots(filled, lexicon, layout, dropped_entries(grammars))
 
 
 def _with_return_states(
@@ -69,11 +70,11 @@ def _with_return_states(
 ) -> Fst:
     """G with its tags still in place, shared where that is asked for, and with arcs that skip them."""
     names = list(options)
-    for index in slots_used(calls):
+    for index in copies_needed(G, calls):
         if options[names[index]].share:
             G = with_one_return(G, calls == index, names[index])
     try:
-        return with_skips(with_twins_merged(G, calls), skip_costs(calls, slots))
+        return with_skips(with_equal_returns_merged(G, calls), calls, slots)
     except GraphpipeError as error:
         may_be_empty = [names[index] for index, slot in slots.items() if slot.empty_cost < np.inf]
         raise type(error)(
@@ -96,16 +97,16 @@ def _check_all_are_called(names: tuple[str, ...], copies: dict[int, int], words:
 
 def _expand_nested(
     slots: dict[int, Slot], vocabulary: Vocabulary, marks: tuple[str, ...]
-) -> tuple[dict[int, Stamp], Ints, Ints]:
+) -> tuple[dict[int, Callee], Ints, Ints]:
     """Each slot with the slots inside it in place, and the nestings that own their states: see SlotLayout."""
-    subgraphs, outer_slot, inner_nesting = dict[int, Stamp](), list[int](), list[int]()
+    callees, outer_slot, inner_nesting = dict[int, Callee](), list[int](), list[int]()
     mark_labels = vocabulary.words.lookup(marks).reshape(-1, 2).tolist()
     for index, slot in slots.items():
-        whole = replaced(slot.fst, vocabulary.calls(slot.fst.arcs), subgraphs, OUTSIDE)
-        inner, nesting_of_state = np.unique(whole.owners, return_inverse=True)
+        whole, owners = replaced(slot.fst, vocabulary.calls(slot.fst.arcs), callees, OUTSIDE)
+        inner, nesting_of_state = np.unique(owners, return_inverse=True)
         first = len(outer_slot)  # the slot alone, because OUTSIDE sorts first
         outer_slot += [index] * len(inner)
         inner_nesting += inner.tolist()
         own_marks = mark_labels[index] if marks else None
-        subgraphs[index] = stamp_of(whole.fst, first + nesting_of_state, first, own_marks)
-    return subgraphs, np.array(outer_slot), np.array(inner_nesting)
+        callees[index] = callee_of(whole, first + nesting_of_state, first, own_marks)
+    return callees, np.array(outer_slot), np.array(inner_nesting)

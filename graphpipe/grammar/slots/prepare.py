@@ -10,16 +10,16 @@ import numpy as np
 from graphpipe.errors import ConfigError, GraphpipeError, LimitError
 from graphpipe.fst.connect import connect
 from graphpipe.fst.determinize import determinized
-from graphpipe.fst.empty_paths import with_skips, without_empty_string, without_epsilon_cycles
+from graphpipe.fst.empty_paths import without_empty_string, without_epsilon_cycles
 from graphpipe.fst.minimize import minimized
 from graphpipe.fst.push import pushed
+from graphpipe.fst.replace import NO_CALL, return_states
 from graphpipe.fst.topological_sort import epsilon_order
 from graphpipe.notes import note
-from graphpipe.types.arrays import Floats, Ints
-from graphpipe.types.fst import EPSILON, Fst
+from graphpipe.types.arrays import Ints
+from graphpipe.types.fst import EPSILON, Fst, make_arcs
 
 from .sources import Source
-from .tags import NO_SLOT
 from .vocabulary import Spelled, Vocabulary
 
 
@@ -29,6 +29,7 @@ class Slot:
 
     fst: Fst
     empty_cost: float  # infinite if the slot cannot be passed without a word
+    inner_copies: dict[int, int]  # of each slot that it uses
 
 
 def prepare_slots(grammars: Sequence[Spelled], vocabulary: Vocabulary) -> dict[int, Slot]:
@@ -38,29 +39,34 @@ def prepare_slots(grammars: Sequence[Spelled], vocabulary: Vocabulary) -> dict[i
         source = grammars[index].source
         with _blamed_on(source):
             fst, entry_cost = _optimized(grammars[index].fst, source)
-            fst = with_skips(fst, skip_costs(vocabulary.calls(fst.arcs), slots))
+            fst = with_skips(fst, vocabulary.calls(fst.arcs), slots)
             fst, empty_cost = without_empty_string(fst)
             _check_words_are_spoken(fst, vocabulary)
         fst.arcs_of(0)["cost"] += entry_cost - source.options.boost
-        slots[index] = Slot(fst, entry_cost + empty_cost)
+        slots[index] = Slot(fst, entry_cost + empty_cost, copies_needed(fst, vocabulary.calls(fst.arcs)))
     return slots
 
 
-def skip_costs(calls: Ints, slots: dict[int, Slot]) -> Floats:
-    """For each arc, what it costs to pass its slot without a word."""
-    costs = np.full(len(calls), np.inf, np.float32)
-    for index in slots_used(calls):
-        if slots[index].empty_cost < np.inf:
-            costs[calls == index] = slots[index].empty_cost
-    return costs
+def with_skips(fst: Fst, calls: Ints, slots: dict[int, Slot]) -> Fst:
+    """Adds an epsilon beside each tag whose slot can be empty, and leaves no cycle of epsilons."""
+    empty_costs = {index: slot.empty_cost for index, slot in slots.items() if slot.empty_cost < np.inf}
+    places = np.flatnonzero(np.isin(calls, list(empty_costs)))
+    if not len(places):
+        return fst
+    tags, costs = fst.arcs.take(places), np.array([empty_costs[one] for one in calls[places]], np.float32)
+    skips = make_arcs(EPSILON, EPSILON, tags["cost"] + costs, tags["target"])
+    return without_epsilon_cycles(fst.with_arcs(fst.sources_of(places), skips, fst.finals))
 
 
-def slots_used(calls: Ints) -> list[int]:
-    return np.unique(calls[calls != NO_SLOT]).tolist()
+def copies_needed(fst: Fst, calls: Ints) -> dict[int, int]:
+    """Of each slot that the graph calls."""
+    return {index: len(states) for index, states in return_states(fst, calls).items()}
 
 
 def _inner_first(grammars: Sequence[Spelled], vocabulary: Vocabulary) -> list[int]:
-    uses = {index: slots_used(vocabulary.calls(one.fst.arcs)) for index, one in enumerate(grammars)}
+    uses = {
+        index: copies_needed(one.fst, vocabulary.calls(one.fst.arcs)) for index, one in enumerate(grammars)
+    }
     try:
         return list(TopologicalSorter(uses).static_order())
     except CycleError as error:
@@ -72,12 +78,11 @@ def _inner_first(grammars: Sequence[Spelled], vocabulary: Vocabulary) -> list[in
 
 @contextmanager
 def _blamed_on(source: Source) -> Iterator[None]:
-    """The graph operations know no file and no name."""
+    """The graph operations know no file."""
     try:
         yield
     except GraphpipeError as error:
-        remedy = error.remedy.replace("slots.NAME.", f"slots.{source.name}.")
-        raise type(error)(f"{source.options.file}: {error.cause}", remedy) from error
+        raise type(error)(f"{source.options.file}: {error.cause}", error.remedy) from error
 
 
 def _optimized(fst: Fst, source: Source) -> tuple[Fst, float]:
@@ -92,7 +97,7 @@ def _optimized(fst: Fst, source: Source) -> tuple[Fst, float]:
         elif normalize:
             raise GraphpipeError(
                 "this grammar cannot be normalised: its loops give its phrases no finite sum.",
-                "Give the loops a cost, or remove the option slots.NAME.normalize.",
+                f"Give the loops a cost, or remove the option slots.{source.name}.normalize.",
             )
     return minimized(fst) if deterministic else fst, entry_cost
 
@@ -115,7 +120,7 @@ def _check_words_are_spoken(fst: Fst, vocabulary: Vocabulary) -> None:
     """Output alone, in a loop or as a whole phrase, would let a decoder write words without end."""
     if not fst.num_states:
         raise GraphpipeError("this slot is empty: it matches no word.", "A slot needs at least one phrase.")
-    silent = fst.keeping_arcs((fst.arcs["ilabel"] == EPSILON) & (vocabulary.calls(fst.arcs) == NO_SLOT))
+    silent = fst.keeping_arcs((fst.arcs["ilabel"] == EPSILON) & (vocabulary.calls(fst.arcs) == NO_CALL))
     if silent.num_arcs and (connect(silent).num_states or epsilon_order(silent) is None):
         raise GraphpipeError(
             "a phrase or a loop of this transducer has output but no input.",

@@ -7,19 +7,18 @@ import numpy as np
 from graphpipe.errors import ConfigError
 from graphpipe.fst.empty_paths import is_epsilon
 from graphpipe.fst.quantize import quantized
+from graphpipe.fst.replace import NO_CALL
 from graphpipe.types.arrays import Flags, Ints, gather_rows, row_of_items
 from graphpipe.types.fst import Fst
 from graphpipe.types.ngrams import MAX_ORDER
 
-from .tags import NO_SLOT
 
-
-def with_twins_merged(G: Fst, calls: Ints) -> Fst:
+def with_equal_returns_merged(G: Fst, calls: Ints) -> Fst:
     """Of the states after a tag that have the same arcs, return to the first. No cost changes.
 
-    In an n-gram LM such twins are common: many words were seen before the tag just once.
+    In an n-gram LM such states are common: many words were seen before the tag just once.
     """
-    rows = np.flatnonzero(calls != NO_SLOT)
+    rows = np.flatnonzero(calls != NO_CALL)
     returns, return_of_row = np.unique(G.arcs["target"][rows], return_inverse=True)
     offsets, items = gather_rows(G.offsets, returns)
     arcs = G.arcs.take(items)

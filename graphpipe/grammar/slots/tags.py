@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from graphpipe.errors import ConfigError
+from graphpipe.fst.replace import NO_CALL
 from graphpipe.types.arrays import Ints, Records
 from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
 
-NO_SLOT = -1
 # The one form that is a tag even where no slot is configured for it.
 EVIDENT_TAG = re.compile("<(.+)_SLOT>")
 
@@ -37,13 +37,13 @@ def number_tags(names: Iterable[str]) -> dict[str, int]:
 
 
 def slots_by_label(words: Symbols, tags: dict[str, int]) -> Ints:
-    """For each word, the slot whose tag it is, or NO_SLOT."""
-    labels, slots = words.lookup(tags), np.full(len(words), NO_SLOT, np.int16)
+    """For each word, the slot whose tag it is, or NO_CALL."""
+    labels, slots = words.lookup(tags), np.full(len(words), NO_CALL, np.int16)
     slots[labels[labels != MISSING]] = np.array(list(tags.values()))[labels != MISSING]
     return slots
 
 
 def slots_called(arcs: Records, slot_of_label: Ints) -> Ints:
-    """For each arc, the slot whose tag it has on either side, or NO_SLOT."""
+    """For each arc, the slot whose tag it has on either side, or NO_CALL."""
     called = slot_of_label[arcs["olabel"]]
-    return np.where(called == NO_SLOT, slot_of_label[arcs["ilabel"]], called)
+    return np.where(called == NO_CALL, slot_of_label[arcs["ilabel"]], called)

@@ -8,6 +8,8 @@ import numpy as np
 
 from graphpipe.errors import InputError
 from graphpipe.fst.connect import connect
+from graphpipe.fst.renumber import relabelled
+from graphpipe.fst.replace import NO_CALL
 from graphpipe.lang.speller import Speller
 from graphpipe.notes import examples
 from graphpipe.types.arrays import Flags, Ints, Records
@@ -16,7 +18,7 @@ from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
 from .sources import Source
-from .tags import EVIDENT_TAG, NO_SLOT, slots_by_label, slots_called
+from .tags import EVIDENT_TAG, slots_by_label, slots_called
 
 
 @dataclass(frozen=True)
@@ -88,10 +90,8 @@ def _case_of(words: Symbols) -> Callable[[str], str]:
 
 
 def _spelled(source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: Flags) -> Spelled:
-    path, key, arcs = source.options.file, f"slots.{source.name}", source.graph.fst.arcs.copy()
-    arcs["ilabel"], arcs["olabel"] = labels[arcs["ilabel"]], labels[arcs["olabel"]]
-    fst = source.graph.fst._replace(arcs=arcs)
-    is_kept = is_spelled[arcs["ilabel"]] | (vocabulary.calls(arcs) != NO_SLOT)
+    path, key, fst = source.options.file, f"slots.{source.name}", relabelled(source.graph.fst, labels)
+    is_kept = is_spelled[fst.arcs["ilabel"]] | (vocabulary.calls(fst.arcs) != NO_CALL)
     if is_kept.all():
         return Spelled(source, fst, [])
     lacking = np.unique(source.graph.fst.arcs["ilabel"][~is_kept])
