@@ -22,7 +22,15 @@ from .returns import with_equal_returns_merged, with_one_return
 from .size import check_size, count_copies, sizes_of_one_copy
 from .sources import read_source
 from .summary import dropped_entries, note_growth, note_slot
-from .tags import EVIDENT_TAG, marks_of, number_tags, slots_by_label, slots_called, tags_of
+from .tags import (
+    EVIDENT_TAG,
+    check_tags_stand_alone,
+    marks_of,
+    number_tags,
+    slots_by_label,
+    slots_called,
+    tags_of,
+)
 from .vocabulary import Vocabulary, spell_sources
 
 
@@ -47,6 +55,7 @@ def fill_slots(
     slots = prepare_slots(grammars, vocabulary)
 
     slot_of_label = slots_by_label(lexicon.words, tags)
+    check_tags_stand_alone(G.arcs, slot_of_label, lexicon.words)
     tagged = _with_return_states(G, slots_called(G.arcs, slot_of_label), slots, options)
     calls = slots_called(tagged.arcs, slot_of_label)
     in_lm = copies_needed(tagged, calls)

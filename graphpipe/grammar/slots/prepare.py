@@ -20,6 +20,7 @@ from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import EPSILON, Fst, make_arcs
 
 from .sources import Source
+from .tags import check_tags_stand_alone
 from .vocabulary import Spelled, Vocabulary
 
 
@@ -38,6 +39,7 @@ def prepare_slots(grammars: Sequence[Spelled], vocabulary: Vocabulary) -> dict[i
     for index in _inner_first(grammars, vocabulary):
         source = grammars[index].source
         with _blamed_on(source):
+            check_tags_stand_alone(grammars[index].fst.arcs, vocabulary.slot_of_label, vocabulary.words)
             fst, entry_cost = _optimized(grammars[index].fst, source)
             fst = with_skips(fst, vocabulary.calls(fst.arcs), slots)
             fst, empty_cost = without_empty_string(fst)

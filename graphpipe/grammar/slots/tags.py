@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from graphpipe.errors import ConfigError
+from graphpipe.errors import ConfigError, GraphpipeError
 from graphpipe.fst.replace import NO_CALL
 from graphpipe.types.arrays import Ints, Records
+from graphpipe.types.fst import EPSILON
 from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
 
 # The one form that is a tag even where no slot is configured for it.
@@ -47,3 +48,14 @@ def slots_called(arcs: Records, slot_of_label: Ints) -> Ints:
     """For each arc, the slot whose tag it has on either side, or NO_CALL."""
     called = slot_of_label[arcs["olabel"]]
     return np.where(called == NO_CALL, slot_of_label[arcs["ilabel"]], called)
+
+
+def check_tags_stand_alone(arcs: Records, slot_of_label: Ints, words: Symbols) -> None:
+    """A slot takes the place of its tag's whole arc, so a word on the other side would be lost."""
+    arcs = arcs.compress(arcs["ilabel"] != arcs["olabel"])
+    has_both = (arcs["ilabel"] != EPSILON) & (arcs["olabel"] != EPSILON)
+    for arc in arcs[has_both & (slot_of_label[arcs["ilabel"]] != slot_of_label[arcs["olabel"]])]:
+        raise GraphpipeError(
+            f"The arc {words.names[arc['ilabel']]}:{words.names[arc['olabel']]} has a word beside a tag.",
+            "Give the word an arc of its own, and put the tag or <eps> in its place.",
+        )

@@ -118,6 +118,14 @@ def test_refusals(build, slots, error, message):
         build(**slots)
 
 
+@pytest.mark.parametrize("labels", ["$Y a", "a $Y"])
+def test_a_word_on_the_arc_of_a_tag_is_refused_and_not_lost(build, labels):
+    with pytest.raises(GraphpipeError, match="a word beside a tag"):
+        build(lm=f"0 1 go go\n1 2 {labels}\n2\n", Y="b\n")
+    with pytest.raises(GraphpipeError, match=r"X\.txt: .* a word beside a tag"):
+        build(X=f"0 1 {labels}\n1\n", Y="b\n")
+
+
 def test_a_negative_loop_through_an_empty_slot_is_refused(build):
     with pytest.raises(GraphpipeError, match=r"slots X match the empty phrase.*negative cost"):
         build(lm="0 0 <X> <X> 1\n0\n", X="0 1 a a\n1\n0 -2\n")
