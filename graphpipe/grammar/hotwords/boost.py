@@ -7,7 +7,7 @@ import numpy as np
 from graphpipe.errors import LimitError
 from graphpipe.grammar.backoff import states_between_words
 from graphpipe.kernels.pair_table import PairTable
-from graphpipe.notes import note
+from graphpipe.notes import warn
 from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.fst import ARC, EPSILON, Fst
 
@@ -58,9 +58,9 @@ def _ways_in(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Int
     states = states_between_words(G)
     loop_states = states[: max(1, FREE_ARCS // (4 * len(hotwords.words)))]
     if len(loop_states) < len(states):
-        note(
+        warn(
             "hotwords",
-            f"The LM has no back-off state, so phrases that it lacks fit in at only the "
+            "The LM has no back-off state, so phrases that it lacks fit in at only the "
             f"{len(loop_states):,} widest of its {len(states):,} states.",
         )
     costs = G.arcs["cost"][(G.arcs["ilabel"] != EPSILON) & np.isfinite(G.arcs["cost"])]

@@ -15,7 +15,7 @@ from graphpipe.fst.minimize import minimized
 from graphpipe.fst.push import pushed
 from graphpipe.fst.replace import NO_CALL, return_states
 from graphpipe.fst.topological_sort import epsilon_order
-from graphpipe.notes import note
+from graphpipe.notes import detail
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import EPSILON, Fst, make_arcs
 
@@ -114,7 +114,7 @@ def _determinized_if_wanted(fst: Fst, source: Source) -> Fst | None:
     except LimitError:
         if wanted:
             raise
-    note("slots", f"{source.name} has no small deterministic form, so it is used as it was written")
+    detail("slots", f"{source.name} has no small deterministic form, so it is used as it was written")
     return None
 
 

@@ -16,7 +16,7 @@ from graphpipe.formats.phrases import PhraseList, read_phrases
 from graphpipe.formats.text import read_head
 from graphpipe.fst.connect import connect
 from graphpipe.lm.from_ngrams import ngrams_to_fst
-from graphpipe.notes import collect_notes, note
+from graphpipe.notes import collect_notes, detail, warn
 from graphpipe.types.fst import NOT_FINAL, Fst, WordGraph, make_arcs
 from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 
@@ -96,7 +96,7 @@ def _arpa_graph(name: str, path: Path) -> WordGraph:
     with collect_notes() as notes:
         model = read_arpa(path)
     for one in notes:
-        note("slots", f"{name}: {one.text}")
+        (warn if one.kind == "attention" else detail)("slots", f"{name}: {one.text}")
     names = (word for word in model.words.names if word not in (SENTENCE_START, SENTENCE_END))
     words = Symbols((EPSILON_NAME,)).extended(names)
     fst = connect(ngrams_to_fst(model, words))

@@ -207,7 +207,7 @@ def test_an_edit_to_a_grammar_or_its_import_redoes_the_slots_but_not_the_lm(tmp_
         write(tmp_path, "more.gram", f"public <word> = {word};")
         record = build(tagged_trigram(tmp_path), X=JSGF.format("<more.word> 66"))
     assert {"slots", "LG"} <= (ran := {stage.name for stage in record.stages if not stage.cached})
-    assert not {"arpa", "lexicon", "G"} & ran
+    assert not {"lm_arpa", "lm_lexicon", "G"} & ran
     assert {words for words in sentences_in(record.out, 2) if "66" in words} == {"b 66"}
 
 
