@@ -1,6 +1,7 @@
 """The entry point: it sets the process up for one short job, and turns errors into exit codes."""
 
 import atexit
+import errno
 import gc
 import logging
 import os
@@ -46,7 +47,9 @@ def exit_status(words: list[str]) -> int:
     except KeyboardInterrupt:
         print("graphpipe: interrupted.", file=sys.stderr)
         return 128 + signal.SIGINT
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the latter is Windows's for a closed pipe
+            raise
         return _BROKEN_PIPE_STATUS
     except SystemExit as exit:
         return exit.code if isinstance(exit.code, int) else 1

@@ -1,7 +1,8 @@
 """Serves Hydra the YAML files: the user's, a saved run's and the shipped presets."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from .trust import check_harmless, untrusted
 from .yaml_text import YamlLoader
 
 SHIPPED_CONFIGS = Path(str(files("graphpipe.configs"))).resolve()
+MAX_VALUES = 100_000
 _SAVED_RUN = "_saved_run_"
 
 
@@ -106,8 +108,17 @@ class ConfigFiles(config_source.ConfigSource):
 def _read(file: Path) -> dict[str, Any]:
     with file.open(encoding="utf-8") as text:
         content = yaml.load(text, YamlLoader) or {}
+    if len(list(islice(_values_in(content), MAX_VALUES + 1))) > MAX_VALUES:
+        raise InputError(file, None, f"with its aliases filled in, it has over {MAX_VALUES:,} values.")
     if not isinstance(content, dict):
         raise InputError(
             file, None, "a config is a mapping of keys to values.", "Write lines of `key: value`."
         )
     return content
+
+
+def _values_in(value: Any) -> Iterator[Any]:
+    yield value
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values_in(item)

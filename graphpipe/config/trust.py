@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from omegaconf import grammar_parser
+from omegaconf.errors import GrammarParseError
 from omegaconf.grammar.gen.OmegaConfGrammarParser import OmegaConfGrammarParser
 
 from graphpipe.errors import InputError
@@ -43,9 +44,12 @@ def check_harmless(file: Path, content: Any, package: str = "") -> None:
     for key, value in _leaves(package, content):
         if re.match(r"\W*hydra\b", key) and not _is_allowed(key.removeprefix("hydra."), value):
             raise untrusted(file, key)
-        for text in (key, value):
-            if "${" in text and (unknown := set(_resolvers_in(grammar_parser.parse(text))) - _RESOLVERS):
-                raise untrusted(file, f"${{{min(unknown)}:...}} in {key}")
+        try:
+            trees = [grammar_parser.parse(text) for text in (key, value) if "${" in text]
+        except GrammarParseError as error:
+            raise InputError(file, None, f"{key} has a faulty interpolation: {error}.") from None
+        if unknown := {name for tree in trees for name in _resolvers_in(tree)} - _RESOLVERS:
+            raise untrusted(file, f"${{{min(unknown)}:...}} in {key}")
 
 
 def _leaves(key: str, value: Any) -> Iterator[tuple[str, str]]:

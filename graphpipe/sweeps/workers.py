@@ -47,7 +47,8 @@ class Workers:
             while waiting and idle:
                 (index, job), executor = waiting.pop(0), idle.pop()
                 running[executor.submit(_run_with_log, job)] = index, executor
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            # Without a timeout, Ctrl-C could not end the wait on Windows.
+            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                 index, executor = running.pop(future)
                 try:
                     results[index], records = future.result()

@@ -114,6 +114,11 @@ def test_a_users_preset_wins_over_a_shipped_one(cli, tmp_path):
         (b"lang: char\n", "defaults list"),
         (b"lm:\n  scael: 1\n", "Did you mean lm.scale?"),
         (b"defaults: [my]\n", "includes itself"),
+        (b"out: ${a\n", "my.yaml: out has a faulty interpolation"),
+        (
+            b"k0: &0 []\n" + b"".join(b"k%d: &%d [*%d, *%d]\n" % (n + 1, n + 1, n, n) for n in range(40)),
+            "100,000",
+        ),
         (b"out: ???\n", "Missing mandatory value"),
         (b"out: !!python/name:os.getcwd ''\n", "not valid YAML"),
     ],

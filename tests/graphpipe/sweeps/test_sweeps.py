@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -118,6 +119,23 @@ def test_ctrl_c_while_the_workers_start_gives_no_traceback(cli, tmp_path, name):
         os.killpg(sweep.pid, signal.SIGINT)
         assert sweep.stderr.read() == "graphpipe: interrupted.\n"
     assert not list(tmp_path.glob("out/.*"))
+
+
+def test_ctrl_c_stops_the_jobs_of_submitit_local(cli, tmp_path):
+    require_module("submitit")
+    cli(*SAMPLE)
+    words = [EXECUTABLE, "-m", *SAMPLE, "fault=hang", "hydra/launcher=submitit_local", "out=out"]
+    environment = environment_with_faults(tmp_path)
+    with subprocess.Popen(words, env=environment, stderr=subprocess.PIPE, **AS_IN_A_TERMINAL) as sweep:
+        while sweep.poll() is None and "hanging" not in job_logs(tmp_path):
+            time.sleep(0.2)
+        os.killpg(sweep.pid, signal.SIGINT)
+        assert sweep.stderr.read() == b"Sweeping 1 job.\ngraphpipe: interrupted.\n"
+    assert "still alive" not in job_logs(tmp_path)
+
+
+def job_logs(folder):
+    return "".join(path.read_text() for path in folder.glob("out/.submitit/*/*.err"))
 
 
 @pytest.mark.parametrize("name", ["sweep.csv", "sweep.html", "multirun.yaml"])
