@@ -12,6 +12,8 @@ from graphpipe.config.schema import resembles_key, takes_arguments
 from graphpipe.config.source import YAML_SUFFIXES, ConfigSource
 from graphpipe.errors import ConfigError
 
+_INFO_TOPICS = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -41,9 +43,7 @@ def flag_parser() -> argparse.ArgumentParser:
     flag("--trust-config", action="store_true", help="let the YAML files run code and read the environment")
     flag("-c", "--cfg", choices=["job", "hydra", "all"], help="print the composed config")
     flag("--resolve", action="store_true", help="with --cfg: fill in the interpolations")
-    flag(
-        "-i", "--info", nargs="?", const="all", metavar="TOPIC", help="Hydra's plugins, search path, defaults"
-    )
+    flag("-i", "--info", nargs="?", const="all", choices=_INFO_TOPICS, help="what Hydra has found")
     flag("-sc", "--shell-completion", action="store_true", help='eval "$(graphpipe -sc install=bash)"')
     flag("--hydra-help", action="store_true", help="Hydra's own groups, such as its launchers")
     flag("--version", action="store_true", help="print the version")

@@ -37,15 +37,12 @@ def cache_command(request: Request) -> int:
 
 
 def _table(entries: Sequence[CacheEntry]) -> str:
-    rows = [
-        (
-            entry.folder.name,
-            short_size(entry.size),
-            time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.last_used)),
-        )
-        for entry in entries
-    ]
+    rows = [(entry.folder.name, short_size(entry.size), _date(entry.last_used)) for entry in entries]
     return aligned([("entry", "size", "last used"), *rows], right=["size"]) + "\n" if rows else ""
+
+
+def _date(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
 def _total(entries: Sequence[CacheEntry]) -> str:

@@ -5,35 +5,32 @@ from dataclasses import replace
 from importlib.metadata import version
 
 from graphpipe import api
+from graphpipe.config.compose import config_errors
+from graphpipe.config.loader import Loader
 from graphpipe.engine.record import RunRecord
 from graphpipe.errors import ConfigError
 
-from .arguments import Request, parse_request
+from .arguments import Request, flag_parser, parse_request
+from .cache import cache_command
+from .completion import complete
+from .help import help_text
 from .summary import SAMPLE_NOTICE, changes_text, preview_text, short_path, summary_text
 
 
 def dispatch(words: list[str]) -> int:
-    """Returns the exit status. What a build does not need is imported late."""
+    """Returns the exit status."""
     request = parse_request(words)
     flags = request.flags
     if flags.version:
         print(f"graphpipe {version('graphpipe-asr')}")
     elif flags.help or not words or request.command == "help":
-        from .help import help_text
-
         print(help_text(request.source), file=sys.stdout if words else sys.stderr)
         return 0 if words else 2
     elif flags.shell_completion:
-        from .completion import complete
-
         complete(request)
     elif flags.cfg or flags.info or flags.hydra_help:
-        from .hydra_flags import show_hydra
-
-        show_hydra(_with_saved_run(request))
+        _answer_hydra_flag(_with_saved_run(request))
     elif request.command == "cache":
-        from .cache import cache_command
-
         return cache_command(request)
     else:
         return _run(_with_saved_run(request))
@@ -49,17 +46,26 @@ def _with_saved_run(request: Request) -> Request:
     return replace(request, command=command, source=source, arguments=[])
 
 
+def _answer_hydra_flag(request: Request) -> None:
+    loader, flags = Loader(request.source), request.flags
+    flags.overrides = loader.overrides(request.settings)
+    with config_errors():
+        if flags.cfg:
+            loader.app().show_cfg(request.source.name, flags.overrides, flags.cfg, None, flags.resolve)
+        elif flags.info:
+            loader.app().show_info(flags.info, request.source.name, flags.overrides)
+        else:
+            loader.app().hydra_help(None, flag_parser(), flags)
+
+
 def _run(request: Request) -> int:
     if request.flags.multirun:
         return _sweep(request)
     command, settings, source = request.command, request.settings, request.source
     try:
         if request.flags.dry_run:
-            print(
-                preview_text(
-                    api.dry_run(*settings, command=command, config=source, arguments=request.arguments)
-                )
-            )
+            steps = api.dry_run(*settings, command=command, config=source, arguments=request.arguments)
+            print(preview_text(steps))
             return 0
         record = api.run(command, *settings, config=source, arguments=request.arguments)
     except api.ConfigIsSweep:
