@@ -1,7 +1,11 @@
 """Submits jobs for Hydra's submitit launchers, which could neither outlive a killed job nor cancel any."""
 
+import os
+import signal
 import subprocess
+import sys
 import time
+from functools import partial
 from typing import Any
 
 import submitit
@@ -28,18 +32,29 @@ def run_on_cluster(launcher: Any, cluster: str, jobs: list[list[str]], first: in
     calls = [
         (words, "hydra.sweep.dir", number, str(number), state) for number, words in enumerate(jobs, first)
     ]
+    columns = zip(*calls, strict=True)
     submitted: list[submitit.Job[Any]] = []
     interrupts: list[int] = []
     try:
-        # A job can be cancelled only once its id is known.
-        with ctrl_c_handler(lambda number, _: interrupts.append(number)):
-            submitted = executor.map_array(launcher, *zip(*calls, strict=True))
+        if cluster == "local":
+            # Its processes inherit this. They would answer Ctrl-C with a traceback.
+            with ctrl_c_handler(signal.SIG_IGN):
+                submitted = executor.map_array(partial(_run_until_sigterm, launcher), *columns)
+        else:
+            # A job can be cancelled only once its id is known.
+            with ctrl_c_handler(lambda number, _: interrupts.append(number)):
+                submitted = executor.map_array(launcher, *columns)
         if interrupts:
             raise KeyboardInterrupt
         return [_result_of(job) for job in submitted]
     except BaseException:
         _cancel(submitted)
         raise
+
+
+def _run_until_sigterm(launcher: Any, *arguments: Any) -> Any:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    return launcher(*arguments)
 
 
 def _result_of(job: submitit.Job[Any]) -> JobResult:
@@ -76,5 +91,8 @@ def _cancel(jobs: list[submitit.Job[Any]]) -> None:
         for flags in (["--state=PENDING"], ["--state=RUNNING", "--signal=INT"], []):
             subprocess.run(["scancel", "--quiet", *flags, array])
     else:
-        for job in jobs:
-            job.cancel()
+        # A local job's id is a process id. While the job starts, it may miss a signal.
+        while jobs := [job for job in jobs if not job.done()]:
+            for job in jobs:
+                os.kill(int(job.job_id), signal.SIGTERM)
+            time.sleep(0.5)
