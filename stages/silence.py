@@ -1,5 +1,7 @@
 """Allows silence between words."""
 
+from dataclasses import replace
+
 from graphpipe.engine.stage import Stage
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.grammar.silence import SILENCE_WORD, silence_spellings, with_silence
@@ -30,5 +32,6 @@ class AllowSilence(Stage):
         provenance = provenance.of(G)
         is_inside_word = provenance.added_by("open_vocabulary")
         paused, origins, is_pause = with_silence(G, len(lexicon.words), probability, is_inside_word)
-        lexicon = lexicon.extended([name], silence_spellings(label, speller.tokens.separator_label))
+        spellings = silence_spellings(label, speller.tokens.separator_label)
+        lexicon = replace(lexicon.extended([name], spellings), silence=len(lexicon.words))
         return paused, lexicon, provenance.revised("silence", paused, origins, is_pause)

@@ -5,6 +5,7 @@ k2 has no input epsilon: an arc with label 0 reads a frame as the blank. So all 
 
 from collections.abc import Callable
 from functools import partial
+from itertools import compress, filterfalse
 from typing import BinaryIO
 
 import numpy as np
@@ -15,15 +16,17 @@ from graphpipe.compile.lexicon_fst import lexicon_fst
 from graphpipe.formats.k2 import LABEL, SOURCE, TARGET, write_k2_fsa
 from graphpipe.formats.openfst import OUTPUT_SORTED, write_vector_fst
 from graphpipe.fst.connect import connect
+from graphpipe.lang.speller import Speller
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import Fst, make_arcs
 from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.symbols import RESERVED_SYMBOL
 from graphpipe.types.tokens import Tokens
 
 from .contract import Contract, checked
 from .fold import fold_epsilons
 from .intermediates import disambiguated_l
-from .tables import word_symbols
+from .tables import k2_word_symbols
 
 
 class K2Graphs:
@@ -46,7 +49,10 @@ class K2Graphs:
         if shape.token_states and not shape.exact:
             hlg = fold_epsilons(hlg.collect(), self.contract.num_outputs).fst.stream()
         tokens = partial(_started_tokens, shape)
-        return write_k2_fsa(file, checked(hlg, self.contract), outputs=self.outputs, tokens=tokens)
+        # icefall's code for word timestamps takes no plain tensor.
+        return write_k2_fsa(
+            file, checked(hlg, self.contract), ragged=True, outputs=self.outputs, tokens=tokens
+        )
 
 
 def _started_tokens(shape: Shape, rows: Ints) -> Ints:
@@ -60,12 +66,19 @@ def _started_tokens(shape: Shape, rows: Ints) -> Ints:
     return labels * (np.isin(sources, sources[labels == 0]) | (labels < 0))
 
 
+def fully_spelled(lexicon: Lexicon, speller: Speller) -> Lexicon:
+    """With spellings for those words of the user's word table that the LM lacks."""
+    unspelled = compress(lexicon.words.names, ~lexicon.spellings.covers(len(lexicon.words)))
+    words = list(filterfalse(RESERVED_SYMBOL.fullmatch, unspelled))
+    return lexicon.extended(words, speller.spell(words))
+
+
 def lexicon_writers(tokens: Tokens, lexicon: Lexicon) -> dict[str, Callable[[BinaryIO], object]]:
     """For each form of L, by its file's name."""
-    no_loops = np.zeros(0, np.int32)
+    lexicon, no_loops = lexicon.without_silence(), np.zeros(0, np.int32)
     plain = lexicon_fst(lexicon.spellings, no_loops, no_loops)
     writers: dict[str, Callable[[BinaryIO], object]] = {}
-    disambiguated = disambiguated_l(tokens, lexicon, word_symbols(lexicon))
+    disambiguated = disambiguated_l(tokens, lexicon, k2_word_symbols(lexicon))
     for name, fst in {"L": plain, "L_disambig": disambiguated}.items():
         fst.arcs["ilabel"] -= 1
         writers[f"{name}.pt"] = partial(write_k2_fsa, graph=fst.stream(), first_label=0)

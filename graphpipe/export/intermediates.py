@@ -5,7 +5,8 @@ import numpy as np
 from graphpipe.compile.ctc.shapes import TopologyName
 from graphpipe.compile.ctc.transducer import topology_fst
 from graphpipe.compile.lexicon_fst import lexicon_fst, with_disambiguation
-from graphpipe.types.fst import EPSILON, Fst
+from graphpipe.lang.rows import renumbered
+from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.symbols import BACKOFF_NAME, Symbols
 from graphpipe.types.tokens import Tokens
@@ -19,12 +20,16 @@ def disambiguated_t(topology: TopologyName, tokens: Tokens, lexicon: Lexicon) ->
 
 
 def disambiguated_l(tokens: Tokens, lexicon: Lexicon, words: Symbols) -> Fst:
+    """Its outputs are ids of `words`."""
     backoff = len(tokens.names) + 1
-    spellings = with_disambiguation(lexicon.spellings, backoff)
-    return lexicon_fst(spellings, np.array([backoff]), words.lookup([BACKOFF_NAME]))
+    spellings = renumbered(lexicon.spellings, words.lookup(lexicon.words.names))
+    return lexicon_fst(
+        with_disambiguation(spellings, backoff), np.array([backoff]), words.lookup([BACKOFF_NAME])
+    )
 
 
-def disambiguated_g(grammar: Fst, words: Symbols) -> Fst:
+def disambiguated_g(grammar: Fst, lexicon: Lexicon, words: Symbols) -> Fst:
+    """Its inputs are ids of `words`."""
     arcs = grammar.arcs.copy()
-    arcs["ilabel"][arcs["ilabel"] == EPSILON] = words.ids[BACKOFF_NAME]
+    arcs["ilabel"] = words.lookup([BACKOFF_NAME, *lexicon.words.names[1:]])[arcs["ilabel"]]
     return grammar._replace(arcs=arcs).sorted_by("ilabel")

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from graphpipe.compile.ranking import ambiguity_marks
 from graphpipe.formats.openfst.layout import Tables
 from graphpipe.formats.symbol_table import symbol_table_text
-from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
-from graphpipe.types.tokens import BLANK_NAME, Tokens
+from graphpipe.types.tokens import BLANK_NAME, CONTINUATION, Tokens, is_special
 
 Table = Callable[[Tokens, Lexicon], str]
 
@@ -21,9 +23,14 @@ _WHITE_SPACE = re.compile(r"\s")
 _NOT_PLAIN_IN_YAML = re.compile('["\\\\\0-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]')
 
 
-def word_symbols(lexicon: Lexicon) -> Symbols:
-    """Recipes take every id from that of #0 on for a disambiguation symbol, so all words come before it."""
-    return lexicon.words.extended([BACKOFF_NAME, SENTENCE_START, SENTENCE_END])
+def word_symbols(lexicon: Lexicon, *more_words: str) -> Symbols:
+    """Recipes take each id from that of #0 on for a disambiguation symbol, so a new table ends with #0."""
+    return lexicon.without_silence().words.extended([*more_words, BACKOFF_NAME, SENTENCE_START, SENTENCE_END])
+
+
+def k2_word_symbols(lexicon: Lexicon) -> Symbols:
+    """icefall looks up <UNK> for the words of a reference that the table lacks."""
+    return word_symbols(lexicon, "<UNK>")
 
 
 def disambiguation_names(lexicon: Lexicon) -> list[str]:
@@ -60,7 +67,7 @@ def k2_tokens(tokens: Tokens, lexicon: Lexicon) -> str:
 
 
 def k2_words(_: Tokens, lexicon: Lexicon) -> str:
-    return symbol_table_text(_without_spaces(word_symbols(lexicon).names))
+    return symbol_table_text(_without_spaces(k2_word_symbols(lexicon).names))
 
 
 def nemo_tables(tokens: Tokens, lexicon: Lexicon) -> Tables:
@@ -80,7 +87,34 @@ def funasr_config(_: Tokens, lexicon: Lexicon) -> str:
     return "token_list:\n" + "".join(f'- "{name}"\n' for name in escaped)
 
 
-def spellings(tokens: Tokens, lexicon: Lexicon) -> str:
+def funasr_lexicon(tokens: Tokens, lexicon: Lexicon) -> str:
+    """FunASR spells a run-time hotword by looking up each character, and skips those that it misses."""
+    has_whole_words = tokens.boundary == CONTINUATION
+    whole = [
+        name
+        for name in tokens.labels
+        if (len(name) == 1 and not name.isspace())
+        or (has_whole_words and not name.endswith(CONTINUATION) and not is_special(name))
+    ]
+    return _lexicon_text(tokens, _with_token_words(lexicon.without_silence(), whole, whole, tokens))
+
+
+def k2_lexicon(tokens: Tokens, lexicon: Lexicon) -> str:
+    """icefall's UniqLexicon needs each word before #0. As in its recipes, <unk> spells what nothing does."""
+    words = k2_word_symbols(lexicon)
+    lexicon = Lexicon(words, lexicon.without_silence().spellings)
+    if _UNKNOWN in tokens.labels:
+        listed = words.names[1 : words.ids[BACKOFF_NAME]]
+        unspelled = list(compress(listed, ~lexicon.spellings.covers(len(words))[1:]))
+        lexicon = _with_token_words(lexicon, unspelled, [_UNKNOWN] * len(unspelled), tokens)
+    return _lexicon_text(tokens, replace(lexicon, words=Symbols(tuple(_without_spaces(words.names)))))
+
+
+def _with_token_words(lexicon: Lexicon, words: list[str], spelled_as: list[str], tokens: Tokens) -> Lexicon:
+    return lexicon.extended(words, Spellings.of(range(len(words)), [[tokens.labels[t]] for t in spelled_as]))
+
+
+def _lexicon_text(tokens: Tokens, lexicon: Lexicon) -> str:
     ordered = lexicon.spellings.take(np.argsort(lexicon.spellings.word, kind="stable"))
     names = ["", *_without_spaces(tokens.names)]
     spelled, offsets = [names[label] for label in ordered.labels.tolist()], ordered.offsets.tolist()

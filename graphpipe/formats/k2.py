@@ -12,7 +12,7 @@ import numpy as np
 from graphpipe.errors import InputError
 from graphpipe.kernels.jit import kernel
 from graphpipe.parallel import ordered_map
-from graphpipe.types.arrays import Ints, check_id_range, gather_rows
+from graphpipe.types.arrays import Ints, check_id_range, gather_rows, offsets_of
 from graphpipe.types.fst import NOT_FINAL, Fst, FstStream, make_arcs
 
 from .text import read_head
@@ -28,12 +28,13 @@ def write_k2_fsa(
     *,
     first_label: int = 1,
     aux_labels: bool = True,
+    ragged: bool = False,
     outputs: Ragged | None = None,
     tokens: Callable[[Ints], Ints] | None = None,
 ) -> tuple[int, int]:
     """Write a graph, whose input label `first_label` becomes 0 in the file. Returns its states and arcs.
 
-    With `outputs`, each output label stands for that row of words, and `aux_labels` is ragged.
+    With `outputs`, each output label stands for that row of words, and `aux_labels` is always ragged.
     `tokens` makes the attribute of that name from a block of k2's arcs.
     """
     words: list[Ints] = []
@@ -57,10 +58,10 @@ def write_k2_fsa(
         values = {"arcs": writer.tensor(arc_blocks(), columns=4)}
         num_arcs = sum(map(len, words))
         check_id_range(num_arcs, "arcs of a k2 graph")
-        if aux_labels:
-            values["aux_labels"] = (
-                writer.ragged(_rows_of(outputs, words)) if outputs else writer.tensor(words)
-            )
+        if aux_labels and (ragged or outputs):
+            values["aux_labels"] = writer.ragged(_words_of(labels, outputs) for labels in words)
+        elif aux_labels:
+            values["aux_labels"] = writer.tensor(words)
         if tokens:
             values["tokens"] = writer.tensor(started)
         writer.finish(values)
@@ -74,8 +75,10 @@ def _with_first_states(graph: FstStream) -> Iterator[tuple[int, Fst]]:
         first_state += block.num_states
 
 
-def _rows_of(outputs: Ragged, labels: list[Ints]) -> Ragged:
-    offsets, items = gather_rows(outputs.offsets, np.concatenate(labels).clip(0))
+def _words_of(labels: Ints, outputs: Ragged | None) -> Ragged:
+    if not outputs:
+        return Ragged(offsets_of(labels > 0), labels[labels > 0])
+    offsets, items = gather_rows(outputs.offsets, labels.clip(0))
     return Ragged(offsets, outputs.values[items])
 
 

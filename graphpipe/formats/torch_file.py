@@ -6,7 +6,7 @@ import struct
 import zipfile
 import zlib
 from collections import OrderedDict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, BinaryIO, NamedTuple
@@ -61,8 +61,19 @@ class TorchWriter:
         )
         return _global(*_REBUILD_TENSOR) + arguments + pickle.REDUCE
 
-    def ragged(self, rows: Ragged) -> bytes:
-        state = _tuple(self.tensor([rows.offsets]), _text("row_ids1"), self.tensor([rows.values]))
+    def ragged(self, blocks: Iterable[Ragged]) -> bytes:
+        """Store the blocks' rows as one ragged tensor."""
+        values: list[Ints] = []
+
+        def offsets() -> Iterator[Ints]:
+            yield np.zeros(1, np.int32)
+            size = 0
+            for block in blocks:
+                yield block.offsets[1:] + size
+                values.append(block.values)
+                size += len(block.values)
+
+        state = _tuple(self.tensor(offsets()), _text("row_ids1"), self.tensor(values))
         return _global(*_RAGGED_TENSOR) + pickle.EMPTY_TUPLE + pickle.NEWOBJ + state + pickle.BUILD
 
     def finish(self, values: Mapping[str, bytes]) -> None:

@@ -1,7 +1,7 @@
 """Words and their spellings in tokens."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -65,11 +65,22 @@ class Spellings(NamedTuple):
 class Lexicon:
     """The graph's vocabulary. A word's id is its label in G and in every later graph.
 
-    Word 0 is `<eps>`; `#0`, `<s>` and `</s>` are not listed. Tags and output-only words have no spelling.
+    Word 0 is `<eps>`. `#0`, `<s>` and `</s>` are listed only where the user's word table has them. They have
+    no spelling, and nor have tags and output-only words.
     """
 
     words: Symbols
     spellings: Spellings
+    silence: int | None = None  # the id of optional silence, which G reads like a word and never outputs
+
+    def without_silence(self) -> "Lexicon":
+        """The words that decoders know. If a plugin has added words after silence, its id stays taken."""
+        if self.silence is None:
+            return self
+        names = self.words.names[:-1] if self.silence == len(self.words) - 1 else self.words.names
+        return Lexicon(
+            Symbols(names), self.spellings.take(np.flatnonzero(self.spellings.word != self.silence))
+        )
 
     def extended(self, names: Sequence[str], spellings: Spellings) -> "Lexicon":
         """Add words, whose `spellings` number them by their place in `names`.
@@ -79,4 +90,6 @@ class Lexicon:
         words = self.words.extended(names)
         added = spellings._replace(word=words.lookup(names)[spellings.word])
         is_new = ~self.spellings.covers(len(words))[added.word]
-        return Lexicon(words, self.spellings.followed_by(added.take(np.flatnonzero(is_new))))
+        return replace(
+            self, words=words, spellings=self.spellings.followed_by(added.take(np.flatnonzero(is_new)))
+        )

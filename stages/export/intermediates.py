@@ -9,6 +9,7 @@ from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
 from graphpipe.export import tables
 from graphpipe.export.intermediates import disambiguated_g, disambiguated_l, disambiguated_t
 from graphpipe.formats.openfst import INPUT_SORTED, OUTPUT_SORTED, write_vector_fst
+from graphpipe.formats.symbol_table import symbol_table_text
 from graphpipe.target import ChosenTarget
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
@@ -31,7 +32,11 @@ class WriteIntermediates(Stage):
         return bool(self.wanted)
 
     def run(self, tokens: Tokens, topology: TopologyName, G: Fst, LG: Fst, lexicon: Lexicon) -> OutputFiles:
-        words = tables.word_symbols(lexicon)
+        output_words = (
+            tables.k2_word_symbols(lexicon) if self.target == "k2" else tables.word_symbols(lexicon)
+        )
+        # L passes optional silence to G, so between the two it has a label.
+        words = output_words.extended(lexicon.words.names)
         graphs, texts = {}, {}
         if "T" in self.wanted:
             graphs["T.fst"] = _file(disambiguated_t(topology, tokens, lexicon), OUTPUT_SORTED)
@@ -40,7 +45,9 @@ class WriteIntermediates(Stage):
             graphs["L.fst"] = _file(disambiguated_l(tokens, lexicon, words), OUTPUT_SORTED)
             texts["labels.txt"] = NewFile.of_text(tables.input_labels(tokens, lexicon))
         if "G" in self.wanted:
-            graphs["G.fst"] = _file(disambiguated_g(G, words), INPUT_SORTED)
+            graphs["G.fst"] = _file(disambiguated_g(G, lexicon, words), INPUT_SORTED)
+        if lexicon.silence is not None and {"L", "G"} & {*self.wanted}:
+            texts["G_labels.txt"] = NewFile.of_text(symbol_table_text(words.names))
         if "LG" in self.wanted:
             graphs["LG.fst"] = _file(LG, INPUT_SORTED)
         return OutputFiles({**graphs, **texts}, tuple(graphs))

@@ -8,7 +8,8 @@ from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import Pipeline, setting
 from graphpipe.errors import ConfigError
 from graphpipe.export import tables
-from graphpipe.export.icefall import K2Graphs, lexicon_writers
+from graphpipe.export.icefall import K2Graphs, fully_spelled, lexicon_writers
+from graphpipe.lang.speller import Speller
 from graphpipe.notes import note
 from graphpipe.target import Target, graph_file
 from graphpipe.types.fst import Fst
@@ -20,7 +21,11 @@ from ..keys import ONE_OR_SEVERAL, MarkSlots
 
 class K2(Target):
     name, decoder = "k2", "icefall"
-    files = (("words.txt", tables.k2_words), ("tokens.txt", tables.k2_tokens))
+    files = (
+        ("words.txt", tables.k2_words),
+        ("tokens.txt", tables.k2_tokens),
+        ("lexicon.txt", tables.k2_lexicon),
+    )
     blank = "first"
 
     graphs: Annotated[tuple[Literal["LG", "HLG"], ...], ONE_OR_SEVERAL] = setting(
@@ -39,12 +44,19 @@ class K2(Target):
         if self.mark_slots and not self.aux_labels:
             raise ConfigError("export.aux_labels=false would drop the labels of mark_slots.", "Set only one.")
 
-    def run(self, tokens: Tokens, topology: TopologyName, LG: Fst, lexicon: Lexicon) -> OutputFiles:
+    def run(
+        self, tokens: Tokens, topology: TopologyName, LG: Fst, lexicon: Lexicon, speller: Speller
+    ) -> OutputFiles:
         with ThreadPoolExecutor(1) as background:
             writers = background.submit(lexicon_writers, tokens, lexicon)
-            texts = background.submit(self.table_files, tokens, lexicon)
+            texts = background.submit(lambda: self.table_files(tokens, fully_spelled(lexicon, speller)))
             k2 = K2Graphs(LG, tokens, len(lexicon.words))
-        note("load", "--lang-dir $OUT (LG.pt: --decoding-method fast_beam_search_nbest_LG)")
+        # icefall's default scales, 0.6 and 0.01, would weaken every weight and boost in the graph.
+        flags = {
+            "LG": "LG.pt: --decoding-method fast_beam_search_nbest_LG --ngram-lm-scale 1",
+            "HLG": "HLG.pt: --decoding-method 1best --hlg-scale 1",
+        }
+        note("load", f"--lang-dir $OUT ({'; '.join(flags[name] for name in self.graphs)})")
         if k2.outputs:
             note("load", "Some arcs have several words, so torch.load needs k2 and weights_only=False.")
         graphs: dict[str, NewFile] = {}

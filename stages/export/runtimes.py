@@ -1,11 +1,14 @@
 """The folders for the runtimes that load one OpenFst graph. docs/decoders/ has a page for each."""
 
+from graphpipe.engine.results import OutputFiles
 from graphpipe.engine.stage import Pipeline
 from graphpipe.export import tables
 from graphpipe.formats.openfst.layout import Tables
+from graphpipe.notes import warn
 from graphpipe.target import OpenFstTarget
+from graphpipe.types.fst import Fst, FstStream
 from graphpipe.types.lexicon import Lexicon
-from graphpipe.types.tokens import Tokens
+from graphpipe.types.tokens import PIECE_MARKS, Tokens
 
 from ..keys import MarkSlots
 
@@ -14,6 +17,8 @@ class Wenet(OpenFstTarget):
     name, decoder = "wenet", "WeNet"
     flags = "--fst_path $OUT/TLG.fst --dict_path $OUT/words.txt --unit_path $OUT/units.txt"
     files = (("words.txt", tables.words), ("units.txt", tables.units), ("tokens.txt", tables.input_labels))
+    # --length_penalty charges each token arc that is no self-loop. In exact CTC that includes blanks.
+    topologies = ("compact", "standard", "eesen", "minimal", "selfless")
 
     def load_line(self, tokens: Tokens) -> str:
         return f"{self.flags} --blank_id {tokens.blank}" if tokens.blank else self.flags
@@ -28,10 +33,11 @@ class PaddleSpeech(OpenFstTarget):
 
 class FunAsr(OpenFstTarget):
     name, decoder = "funasr", "FunASR"
-    flags = "--lm-dir $OUT"
+    # Its default scale of 10 would leave a tenth of every weight and boost in the graph.
+    flags = "--lm-dir $OUT --am-scale 1 --global-beam 16 --lattice-beam 8"
     files = (
         ("config.yaml", tables.funasr_config),
-        ("lexicon.txt", tables.spellings),
+        ("lexicon.txt", tables.funasr_lexicon),
         ("words.txt", tables.words),
     )
     fst_types = ("vector", "const")
@@ -67,9 +73,18 @@ class SherpaOnnx(SherpaOnnxOnline):
 
 class Nemo(OpenFstTarget):
     name, decoder = "nemo", "NeMo"
-    flags = "decoding.strategy=wfst decoding.wfst.search_type=riva decoding.wfst.wfst_lm_path=$OUT/TLG.fst"
+    flags = "{0}.strategy=wfst {0}.wfst.search_type=riva {0}.wfst.wfst_lm_path=$OUT/TLG.fst"
     files = (("words.txt", tables.nemo_words), ("tokens.txt", tables.model_tokens))
     blank = "last"
+
+    def load_line(self, tokens: Tokens) -> str:
+        in_config, in_script = map(self.flags.format, ("decoding", "ctc_decoding"))
+        return f"{in_config} or, for transcribe_speech.py, {in_script}"
+
+    def run(self, tokens: Tokens, TLG: FstStream, LG: Fst, lexicon: Lexicon) -> OutputFiles:
+        if tokens.boundary not in PIECE_MARKS:
+            warn("nemo", "these tokens are not word pieces, and NeMo's WFST search refuses a character model")
+        return super().run(tokens, TLG, LG, lexicon)
 
     def embedded_tables(self, tokens: Tokens, lexicon: Lexicon) -> Tables:
         return tables.nemo_tables(tokens, lexicon)

@@ -105,11 +105,8 @@ def word_flags(symbols: Symbols) -> Flags:
 
 
 def word_table(symbols: Symbols) -> Symbols:
-    """The table up to its last word. Exports add `#0`, `<s>` and `</s>` again."""
-    size = len(symbols)
-    while size > 1 and _NOT_A_WORD.fullmatch(symbols.names[size - 1]):
-        size -= 1
-    return Symbols((EPSILON_NAME, *symbols.names[1:size]))
+    """Every id stays, that of `#0` too: a recipe finds the back-off arcs of its own G by it."""
+    return Symbols((EPSILON_NAME, *symbols.names[1:]))
 
 
 def labels_in(table: Symbols, path: Path, labels: Ints, own_names: Symbols | None, table_key: str) -> Ints:

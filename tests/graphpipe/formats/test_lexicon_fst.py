@@ -49,7 +49,7 @@ def test_icefalls_shapes(tmp_path, seed, silence):
     save_pt(tmp_path / "L.pt", as_k2_dict(*lexicon_arcs(task, WORDS, silence)))
     lexicon, found = read(tmp_path / "L.pt", task)
     assert entries(lexicon, task) == sorted(task.lexicon)
-    assert list(lexicon.words.names) == WORDS[:-3]
+    assert list(lexicon.words.names) == WORDS
     assert not lexicon.spellings.cost.any()
     assert found == (silence and (task.tokens.index(silence[0]) + 1, pytest.approx(silence[1])))
 

@@ -96,13 +96,13 @@ def test_four_fields_are_decided_per_file(read, content, expected):
 
 def test_numeric_labels_keep_their_ids(read):
     graph = read("0 1 4 4 0.5\n1 2 5 0 1\n2", TABLE)
-    assert graph.words.names == ("<eps>", "c", "b", "B", "a")
+    assert graph.words.names == ("<eps>", "c", "b", "B", "a", "#0", "<s>", "</s>")
     assert graph.fst.arcs.tolist() == [(4, 4, 0.5, 1), (0, 0, 1, 2)]
 
 
 def test_named_labels_take_the_ids_of_a_table(read):
     graph = read(TEXT, TABLE)
-    assert graph.words.names == ("<eps>", "c", "b", "B", "a")
+    assert graph.words.names == ("<eps>", "c", "b", "B", "a", "#0", "<s>", "</s>")
     assert paths(graph) == PATHS
 
 

@@ -11,7 +11,7 @@ from graphpipe.fst import epsilon_closure
 from tests.support.builders import BLANK, Task
 from tests.support.ctc import TOPOLOGIES, draw_frames, expected_readings, labels_of, token_strings
 from tests.support.graphs import Graph, read_table
-from tests.support.k2_files import K2Graph, load_pt, with_blank_first
+from tests.support.k2_files import K2Graph, load_pt, table_text, with_blank_first
 from tests.support.scenario import SPOKEN, columns_of, write_scenario
 from tests.support.spelled import LETTERS, frames_of, write_task
 
@@ -70,11 +70,10 @@ def test_tokens_attribute_spells_the_words_of_each_path(run, tmp_path, topology)
     paths = [path for path in walks if rows[path[-1], 2] == -1]
     assert sum(len(path) > 4 for path in paths) > 10
     for path in paths:
-        assert saved["tokens"][path[-1]] == saved["aux_labels"][path.pop()] == -1
+        assert saved["tokens"][path.pop()] == -1
         tokens = tuple(task.tokens[token] for token in saved["tokens"][path] if token)
-        assert tuple(names[word] for word in saved["aux_labels"][path] if word) in task.sentences_spelled(
-            tokens
-        )
+        words = tuple(names[word] for arc in path for word in saved["aux_labels"].rows[arc])
+        assert words in task.sentences_spelled(tokens)
         assert tokens in token_strings(topology, [task.tokens[label] for label in rows[path, 2]])
 
 
@@ -90,7 +89,8 @@ def test_slots_hotwords_and_weights_cost_the_same_as_in_openfst(run, tmp_path, o
         labels = [column + 1 for column in columns_of(tokens, frames)]
         assert openfst.readings(labels)
         assert hlg.readings(labels) == pytest.approx(openfst.readings(labels), abs=1e-3)
-    assert isinstance(load_pt(out / "HLG.pt")["aux_labels"], np.ndarray) != marks
+    assert isinstance(load_pt(out / "LG.pt")["aux_labels"], np.ndarray) != marks
+    assert not isinstance(load_pt(out / "HLG.pt")["aux_labels"], np.ndarray)  # icefall's timestamps need that
 
 
 def test_options_choose_the_graphs_and_drop_the_words(run, tmp_path):
@@ -166,3 +166,18 @@ def test_separators_and_open_vocabulary_cost_the_same_as_in_openfst(run, tmp_pat
         labels = frames_of(LETTERS, spoken)
         assert openfst.readings(labels)
         assert hlg.readings(labels) == pytest.approx(openfst.readings(labels), abs=1e-3)
+
+
+def test_icefall_finds_unk_and_a_spelling_of_each_word_before_the_backoff_symbol(run, tmp_path):
+    ngrams = {(word,): (-1, None) for word in ["<s>", "</s>", "ab"]}
+    settings = Task([BLANK, "<unk>", "a", "b"], [("ab", ("a", "b"))], ngrams).write(tmp_path) | {
+        "target": "k2"
+    }
+    out = run(settings).out
+    assert list(read_table(out / "words.txt").values()) == ["<eps>", "ab", "<UNK>", "#0", "<s>", "</s>"]
+    assert (out / "lexicon.txt").read_text() == "ab\ta b\n<UNK>\t<unk>\n"
+
+    (tmp_path / "given.txt").write_text(table_text(["<eps>", "ba", "zed", "ab", "#0"]))
+    out = run(settings | {"lm.words": str(tmp_path / "given.txt")}).out
+    assert (out / "lexicon.txt").read_text() == "ba\tb a\nzed\t<unk>\nab\ta b\n"
+    assert read_table(out / "words.txt")[5] == "<UNK>"

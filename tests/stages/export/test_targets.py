@@ -7,10 +7,12 @@ from omegaconf import OmegaConf
 
 from graphpipe.errors import ConfigError, GraphpipeError
 from graphpipe.export.contract import Contract, checked, checked_epsilon_order
+from graphpipe.stages.decoding import Decode
 from graphpipe.target import registered_targets
 from graphpipe.types.fst import Fst, make_arcs
 from tests.support.builders import BLANK, Task
 from tests.support.graphs import Graph, read_table
+from tests.support.k2_files import table_text
 from tests.support.outside import kaldi
 from tests.support.scenario import columns_of, write_scenario
 
@@ -41,7 +43,8 @@ def test_the_folder_has_the_files_that_the_flags_name(run, tmp_path, target):
 def test_slots_hotwords_and_weights_cost_the_same_for_every_target(run, tmp_path, target):
     settings, tokens = write_scenario(tmp_path, "last" if target == "nemo" else "first")
     labels = [column + 1 for column in columns_of(tokens, "tedinsando")]
-    expected = Graph.of(run(settings).out).readings(labels)
+    topology = registered_targets()[target].topologies[0]
+    expected = Graph.of(run(settings | {"topology": topology}).out).readings(labels)
     assert list(expected) == [("ted", "in", "san", "do")]
     out = run(settings | {"target": target}).out
     assert Graph.of(out, registered_targets()[target].graph).readings(labels) == pytest.approx(expected)
@@ -160,3 +163,67 @@ def test_const_graph_equals_openfsts_own_conversion(run, tmp_path):
     assert (
         const.read_bytes()[after_properties:] == (tmp_path / "converted.fst").read_bytes()[after_properties:]
     )
+
+
+@pytest.fixture
+def small(tmp_path):
+    ngrams = {(word,): (-1, None) for word in ["<s>", "</s>", "ab"]}
+    return Task([BLANK, "a", "b", "sil"], [("ab", ("a", "b")), ("ba", ("b", "a"))], ngrams).write(tmp_path)
+
+
+@pytest.mark.parametrize("target", ["kaldi", "k2", "funasr"])
+@pytest.mark.parametrize(
+    "given", [["ab", "<UNK>", "#0", "<s>", "</s>"], ["<s>", "<UNK>", "#0", "ab", "</s>", "#1"]]
+)
+def test_every_given_word_id_stays_and_silence_has_none(run, tmp_path, small, target, given):
+    (tmp_path / "given.txt").write_text(table_text(["<eps>", *given]))
+    (tmp_path / "hot.txt").write_text("ba\n")
+    keys = {"lm.words": str(tmp_path / "given.txt"), "hotwords.file": str(tmp_path / "hot.txt")}
+    out = run(small | keys | {"lang.silence": "sil", "target": target}).out
+    assert list(read_table(out / "words.txt").values()) == ["<eps>", *given, "ba"]
+    assert not any("<silence>" in path.read_text() for path in out.glob("*.txt"))
+
+
+def test_l_and_g_still_compose_with_silence(run, small):
+    out = run(small | {"lang.silence": "sil", "intermediates": ["T", "L", "G"]}).out
+    kaldi("fstcompose L.fst G.fst | fstcompose T.fst - mine.fst", out)
+    assert "<silence>" in kaldi("fstprint --isymbols=G_labels.txt --osymbols=words.txt G.fst", out)
+    labels = [4, 2, 3, 4]
+    assert list(Graph.of(out).readings(labels)) == [("ab",)]
+    assert Graph.of(out, "mine.fst").readings(labels) == pytest.approx(Graph.of(out).readings(labels))
+
+
+def test_funasr_can_spell_each_character_of_a_hotword(run, tmp_path):
+    ngrams = {(word,): (-1, None) for word in ["<s>", "</s>", "公园", "宫"]}
+    task = Task(
+        [BLANK, "<unk>", *"故宫公园", "hel@@", "lo"], [("公园", ("公", "园")), ("宫", ("宫",))], ngrams
+    )
+    lines = (run(task.write(tmp_path) | {"target": "funasr"}).out / "lexicon.txt").read_text().splitlines()
+    assert sorted(lines) == sorted(["公园\t公 园", *(f"{token}\t{token}" for token in [*"故宫公园", "lo"])])
+
+
+def test_wenet_has_the_topology_of_its_recipes(run, small):
+    compact = (run(small | {"topology": "compact"}).out / "TLG.fst").read_bytes()
+    assert (run(small | {"target": "wenet"}).out / "TLG.fst").read_bytes() == compact
+
+
+@pytest.mark.parametrize(
+    ("target", "flags"),
+    [
+        ("funasr", ["--am-scale 1 ", "--global-beam 16"]),
+        ("k2", ["--hlg-scale 1", "--ngram-lm-scale 1"]),
+        ("nemo", ["decoding.strategy=wfst", " ctc_decoding.strategy=wfst", "refuses a character model"]),
+    ],
+)
+def test_the_summary_has_the_flags_without_which_the_graph_is_misread(run, tmp_path, target, flags):
+    settings, _ = write_scenario(tmp_path, "last" if target == "nemo" else "first")
+    summary = " ".join(note.text for note in run(settings | {"target": target}).notes)
+    assert [flag for flag in flags if flag not in summary] == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "beam"),
+    [({}, 26), ({"target": "sherpa_onnx"}, 16), ({"target": "sherpa_onnx_online", "eval.beam": 9}, 9)],
+)
+def test_the_search_has_the_beam_that_the_decoder_cannot_change(keys, beam):
+    assert Decode.model_validate(keys | {"lm.scale": 2}).pruning().beam == beam
