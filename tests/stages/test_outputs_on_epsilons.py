@@ -15,6 +15,7 @@ from tests.support.k2_files import K2Graph
 from tests.support.slots import write
 from tests.support.spelled import frames_of
 
+pytestmark = pytest.mark.bounds
 TOKENS = ["<blk>", "|", "a", "b", "S"]
 # One word is a prefix of another, so it is known only at its separator.
 WORDS = ["a", "ab", "b"]

@@ -11,6 +11,7 @@ from tests.support.ctc import TOPOLOGIES, draw_frames, expected_readings, labels
 from tests.support.graphs import Graph
 from tests.support.outside import kaldi
 
+pytestmark = pytest.mark.bounds
 OPTIMIZERS = ("direct", "determinize_star", "determinize")
 
 

@@ -3,8 +3,11 @@ import subprocess
 import sys
 
 import kaldialign
+import pytest
 
 from graphpipe.decode.alignment import GAP, align, count_errors
+
+pytestmark = pytest.mark.bounds
 
 
 def test_alignments_hold_both_sides_with_as_few_errors_as_kaldi_finds():

@@ -15,6 +15,7 @@ from graphpipe.fst.topological_sort import epsilon_order
 from graphpipe.types.fst import Fst, make_arcs
 from tests.support.slots import phrases_of
 
+pytestmark = pytest.mark.bounds
 NAMES = ["<eps>", "a", "b", "c"]
 
 

@@ -7,6 +7,8 @@ from graphpipe.fst.connect import connect
 from graphpipe.fst.topological_sort import epsilon_order
 from graphpipe.types.fst import Fst, make_arcs
 
+pytestmark = pytest.mark.bounds
+
 
 def random_graph(rng):
     """Each arc's output label is its own number."""

@@ -11,6 +11,7 @@ from graphpipe.stages.tune import KEYS
 from tests.support.builders import Task
 from tests.support.emissions import read_lines, sample_settings
 
+pytestmark = pytest.mark.bounds
 NO_PRUNING = Pruning(1000.0, 10**6, 0)
 
 

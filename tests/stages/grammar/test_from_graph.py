@@ -11,6 +11,8 @@ from tests.support.builders import Task
 from tests.support.graphs import Graph
 from tests.support.outside import kaldi
 
+pytestmark = pytest.mark.bounds
+
 
 def settings_for(folder, letters, lines):
     task = Task(["<blk>", *letters], [(letter.upper(), (letter,)) for letter in letters], {("x",): (0, 0)})

@@ -16,6 +16,8 @@ from tests.support.builders import Task
 from tests.support.graphs import Graph
 from tests.support.outside import kaldi, shared
 
+pytestmark = pytest.mark.bounds
+
 
 def graph_of(arpa, folder):
     model = read_arpa(arpa)

@@ -14,6 +14,7 @@ from graphpipe.grammar.hotwords.trie import Hotwords
 from graphpipe.types.arrays import offsets_of
 from graphpipe.types.fst import Fst, make_arcs
 
+pytestmark = pytest.mark.bounds
 KNOWN = [1, 2, 3]
 UNKNOWN = 4
 

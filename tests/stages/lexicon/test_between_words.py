@@ -11,6 +11,7 @@ from tests.support.builders import BLANK, Task, arpa_text, random_ngrams
 from tests.support.ctc import TOPOLOGIES
 from tests.support.inputs import reader_of, refusal, settings_for, unigrams
 
+pytestmark = pytest.mark.bounds
 OPTIMIZERS = ["direct", "determinize_star", "determinize"]
 LETTERS = [BLANK, "a", "|", "b"]
 # Prefixes of one another, and homophones.

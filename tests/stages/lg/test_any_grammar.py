@@ -13,6 +13,7 @@ from graphpipe.types.fst import Fst, make_arcs
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import Symbols
 
+pytestmark = pytest.mark.bounds
 BUILDERS = {
     "direct": build_directly,
     "determinize_star": lambda *inputs: compose_and_determinize(*inputs, "determinize_star_log", 600, None),

@@ -11,6 +11,8 @@ from graphpipe.lm import counting, text_file
 from tests.support.lms import PlainLm, figures, random_text
 from tests.support.outside import require_program, shared
 
+pytestmark = pytest.mark.bounds
+
 
 def lmplz(text, order, cutoffs, folder):
     command = [require_program("lmplz"), "-o", order, "-S", "20M", "--vocab_estimate", 1000, "-T", folder]

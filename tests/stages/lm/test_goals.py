@@ -10,6 +10,7 @@ from tests.support.inputs import unigrams
 from tests.support.lms import PlainLm, figures, random_text
 from tests.support.outside import require_program
 
+pytestmark = pytest.mark.bounds
 LANG = {"lang.tokens": str(SAMPLE_DIR / "lang_char/tokens.txt")}
 ARPA = {"lm.arpa": str(SAMPLE_DIR / "lm/3gram.arpa")}
 TEXT = str(SAMPLE_DIR / "lm/text.txt")

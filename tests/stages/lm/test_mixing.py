@@ -7,6 +7,8 @@ from graphpipe.errors import ConfigError
 from tests.support.builders import Task
 from tests.support.lms import PlainLm, figures, random_text
 
+pytestmark = pytest.mark.bounds
+
 
 @pytest.mark.parametrize("seed", range(25))
 def test_matches_brute_force(make_lm, tmp_path, seed):

@@ -7,6 +7,8 @@ from graphpipe.errors import ConfigError
 from tests.support.lms import PlainLm, figures
 from tests.support.outside import kaldi, require_program, shared
 
+pytestmark = pytest.mark.bounds
+
 
 def perplexity_rise(lm, ngram):
     """Take the n-gram out, and sum the relative entropy over the whole vocabulary."""

@@ -15,6 +15,7 @@ from tests.support.graphs import Graph
 from tests.support.k2_files import K2Graph
 from tests.support.spelled import LETTERS, frames_of, write_task
 
+pytestmark = pytest.mark.bounds
 LN10 = math.log(10)
 OPENFST_GRAPHS = {
     name: of.graph for name, of in registered_targets().items() if issubclass(of, OpenFstTarget)

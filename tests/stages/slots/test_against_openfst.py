@@ -16,6 +16,7 @@ from tests.support.outside import PROJECT, kaldi, shared
 from tests.support.slots import slot_notes, word_task, write
 from tests.support.spelled import frames_of
 
+pytestmark = pytest.mark.bounds
 TAGS = {"A": "<A_SLOT>", "B": "<B>", "C": "$C"}
 WORDS = [f"w{index}" for index in range(6)]
 
