@@ -18,6 +18,7 @@ from graphpipe.notes import Note
 
 from .codec import DamagedEntry, Decoder, Encoder
 from .keys import Origin
+from .system import lacks_memory
 from .workspace import workspace
 
 INDEX_NAME = "entry.json"
@@ -37,6 +38,8 @@ class Entry:
         try:
             return Decoder(self.folder, verify, self.spares).decode(self.artifacts[artifact])
         except OSError as error:
+            if lacks_memory(error):
+                raise
             raise DamagedEntry from error
 
     def check(self) -> None:

@@ -1,7 +1,6 @@
 """Cache keys: a hash of a stage's code, its parameters and all that it reads."""
 
 import json
-import os
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -79,16 +78,6 @@ def _packages_of(stage: Stage) -> list[str]:
 @cache
 def _package_digest(name: str) -> str:
     module = sys.modules[name]
-    paths = [path for top in getattr(module, "__path__", ()) for path in _source_files(top)]
-    digest = xxhash.xxh3_128()
-    for path in sorted(paths) or [module.__file__ or ""]:
-        digest.update(Path(path).read_bytes())
-    return digest.hexdigest()
-
-
-def _source_files(top: str) -> list[str]:
-    found = []
-    for folder, subfolders, names in os.walk(top):
-        subfolders[:] = set(subfolders) - {"__pycache__"}
-        found += [f"{folder}/{name}" for name in names if name.endswith(".py")]
-    return found
+    paths = [path for top in getattr(module, "__path__", ()) for path in Path(top).rglob("*.py")]
+    sources = sorted(paths, key=str) or [Path(module.__file__ or "")]
+    return xxhash.xxh3_128_hexdigest(b"".join(path.read_bytes() for path in sources))
