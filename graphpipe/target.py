@@ -1,11 +1,12 @@
 """What a target is made of: a stage that writes the folder for one decoder, and the facts about it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Annotated, BinaryIO, ClassVar, Literal, get_args
+from typing import Annotated, Any, BinaryIO, ClassVar, Literal, get_args
 
 from graphpipe.choices import OneOf
-from graphpipe.compile.ctc.shapes import TopologyName
+from graphpipe.compile.ctc.shapes import SHAPES, TopologyName
+from graphpipe.compile.forecast import GraphSize, LgSize, predict_tlg
 from graphpipe.engine.registry import registered_stages
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
@@ -23,6 +24,12 @@ from graphpipe.types.tokens import Tokens
 @cache
 def registered_targets() -> dict[str, type["Target"]]:
     return {stage.name: stage for stage in registered_stages() if issubclass(stage, Target)}
+
+
+def chosen_target(config: Mapping[str, Any]) -> "Target":
+    """The target with its parameters, from a run's dotted keys."""
+    target = registered_targets()[config["target"]]
+    return target.model_validate({key: config[key] for key in target.fields_by_key() if key in config})
 
 
 FstType = Literal["vector", "const"]
@@ -98,6 +105,10 @@ class Target(Stage):
             f"{remedy}, or use target={cls.alternative}.",
         )
 
+    def predict(self, lg: LgSize, topology: TopologyName) -> dict[str, GraphSize]:
+        """The likely size of each graph, by its file's name, for `graphpipe check`."""
+        return {}
+
     def table_files(self, tokens: Tokens, lexicon: Lexicon) -> dict[str, NewFile]:
         return {name: NewFile.of_text(table(tokens, lexicon)) for name, table in self.files}
 
@@ -111,6 +122,9 @@ class OpenFstTarget(Target):
 
     def load_line(self, tokens: Tokens) -> str:
         return self.flags
+
+    def predict(self, lg: LgSize, topology: TopologyName) -> dict[str, GraphSize]:
+        return {self.graph: predict_tlg(lg, SHAPES[topology], self.fst_type == "const")}
 
     def embedded_tables(self, tokens: Tokens, lexicon: Lexicon) -> Tables | None:
         return None

@@ -9,6 +9,7 @@ from graphpipe.errors import InputError
 from graphpipe.export import fit
 from graphpipe.lang.coverage import spell_lm
 from graphpipe.lang.speller import Speller
+from graphpipe.target import chosen_target
 from graphpipe.types.emissions import Emissions
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
@@ -41,7 +42,10 @@ class CheckInputs(Stage):
         rows += [*fit.word_rows(coverage), fit.unused_tokens_row(tokens, spellings)]
         faults = [coverage.fault(bool(placeholders), self.allow_loss)]
         if coverage.kept:
-            rows.append(fit.size_row(lm, spellings, placeholders, topology))
+            target, lg = chosen_target(record.config), fit.lg_size(lm, spellings, placeholders)
+            can_compact = topology == "standard" and "compact" in target.topologies
+            compact = target.predict(lg, "compact") if can_compact else {}
+            rows += fit.size_rows(lg, target.predict(lg, topology), compact, bool(placeholders))
         if emissions:
             try:
                 rows.append(fit.emissions_row(emissions, tokens))

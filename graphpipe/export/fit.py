@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from graphpipe.compile.ctc.shapes import SHAPES, TopologyName
-from graphpipe.compile.forecast import forecast
+from graphpipe.compile.forecast import GraphSize, LgSize, predict_lg
 from graphpipe.lang.coverage import Coverage
 from graphpipe.lang.rows import renumbered
 from graphpipe.lm.from_ngrams import ngrams_to_fst
@@ -16,6 +15,8 @@ from graphpipe.types.symbols import EPSILON_NAME, Symbols
 from graphpipe.types.tokens import Tokens, shown
 
 Row = tuple[str, str]
+Sizes = dict[str, GraphSize]  # by file name
+COMPACT_ADVICE = "topology=compact, which lets a doubled token through without a blank"
 _LOST_WORDS_SHOWN = 20
 
 
@@ -47,9 +48,7 @@ def unused_tokens_row(tokens: Tokens, spellings: Spellings) -> Row:
     return "unused", f"{len(unused):,} tokens are never used: {examples(unused)}" if unused else "no token"
 
 
-def size_row(
-    lm: NgramModel | WordGraph, spellings: Spellings, placeholders: tuple[str, ...], topology: TopologyName
-) -> Row:
+def lg_size(lm: NgramModel | WordGraph, spellings: Spellings, placeholders: tuple[str, ...]) -> LgSize:
     if isinstance(lm, WordGraph):
         grammar, words = lm.fst, lm.words
     else:
@@ -57,11 +56,27 @@ def size_row(
         spelled = (lm.words.names[word] for word in np.flatnonzero(is_spelled).tolist())
         words = Symbols((EPSILON_NAME, *spelled, *placeholders))
         grammar, spellings = ngrams_to_fst(lm, words), renumbered(spellings, np.cumsum(is_spelled))
-    size = forecast(grammar, spellings, len(words), SHAPES[topology])
-    states, arcs, megabytes = map(_rounded, (size.states, size.arcs, size.file_bytes / 1e6))
-    text = f"about {states} states, {arcs} arcs, {megabytes} MB"
-    text += f"; about {_rounded(size.memory_bytes / 1e6)} MB of memory to build"
-    return "predicted", text + ", before slots and the open vocabulary" * bool(placeholders)
+    return predict_lg(grammar, spellings, len(words))
+
+
+def size_rows(lg: LgSize, graphs: Sizes, compact: Sizes, has_placeholders: bool) -> list[Row]:
+    """`compact` is what topology=compact would give, where that is a choice."""
+    if not graphs:
+        return []
+    states, arcs, file_bytes, memory_bytes = map(sum, zip(*graphs.values(), strict=True))
+    text = f"about {_rounded(states)} states, {_rounded(arcs)} arcs, {_rounded(file_bytes / 1e6)} MB"
+    text += (
+        f" in {' and '.join(graphs)}; about {_rounded((lg.memory_bytes + memory_bytes) / 1e6)} MB of memory"
+    )
+    rows = [("predicted", f"{text} to build" + ", before slots and the open vocabulary" * has_placeholders)]
+    compact_bytes = sum(graph.file_bytes for graph in compact.values())
+    if compact and is_worth_compacting(file_bytes, compact_bytes):
+        rows.append(("smaller", f"about {_rounded(compact_bytes / 1e6)} MB with {COMPACT_ADVICE}"))
+    return rows
+
+
+def is_worth_compacting(file_bytes: float, compact_bytes: float) -> bool:
+    return file_bytes > 2 * compact_bytes + 20e6
 
 
 def _rounded(value: float) -> str:

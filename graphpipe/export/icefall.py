@@ -17,6 +17,7 @@ from graphpipe.formats.k2 import LABEL, SOURCE, TARGET, write_k2_fsa
 from graphpipe.formats.openfst import OUTPUT_SORTED, write_vector_fst
 from graphpipe.fst.connect import connect
 from graphpipe.lang.speller import Speller
+from graphpipe.notes import warn
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import Fst, make_arcs
 from graphpipe.types.lexicon import Lexicon
@@ -24,6 +25,7 @@ from graphpipe.types.symbols import RESERVED_SYMBOL
 from graphpipe.types.tokens import Tokens
 
 from .contract import Contract, checked
+from .fit import COMPACT_ADVICE, is_worth_compacting
 from .fold import fold_epsilons
 from .intermediates import disambiguated_l
 from .tables import k2_word_symbols
@@ -50,9 +52,13 @@ class K2Graphs:
             hlg = fold_epsilons(hlg.collect(), self.contract.num_outputs).fst.stream()
         tokens = partial(_started_tokens, shape)
         # icefall's code for word timestamps takes no plain tensor.
-        return write_k2_fsa(
+        states, arcs = write_k2_fsa(
             file, checked(hlg, self.contract), ragged=True, outputs=self.outputs, tokens=tokens
         )
+        compact_arcs = 2 * self.lg.num_arcs + 3 * self.lg.num_states
+        if topology == "standard" and is_worth_compacting(file.tell(), file.tell() * compact_arcs / arcs):
+            warn("size", f"HLG.pt would be {arcs / compact_arcs:.0f} times smaller with {COMPACT_ADVICE}")
+        return states, arcs
 
 
 def _started_tokens(shape: Shape, rows: Ints) -> Ints:

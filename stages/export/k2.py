@@ -3,7 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Literal
 
-from graphpipe.compile.ctc.shapes import TopologyName
+from graphpipe.compile.ctc.shapes import SHAPES, TopologyName
+from graphpipe.compile.forecast import GraphSize, LgSize, predict_k2_hlg, predict_k2_lg
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import Pipeline, setting
 from graphpipe.errors import ConfigError
@@ -43,6 +44,10 @@ class K2(Target):
         super().check_keys(pipeline)
         if self.mark_slots and not self.aux_labels:
             raise ConfigError("export.aux_labels=false would drop the labels of mark_slots.", "Set only one.")
+
+    def predict(self, lg: LgSize, topology: TopologyName) -> dict[str, GraphSize]:
+        sizes = {"LG": predict_k2_lg(lg), "HLG": predict_k2_hlg(lg, SHAPES[topology])}
+        return {f"{name}.pt": sizes[name] for name in self.graphs}
 
     def run(
         self, tokens: Tokens, topology: TopologyName, LG: Fst, lexicon: Lexicon, speller: Speller

@@ -1,9 +1,11 @@
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from graphpipe.config.sample import SAMPLE_DIR
+from tests.support.ctc import TOPOLOGIES
 from tests.support.inputs import Public, settings_for, unigrams
 
 LETTERS = ["<blk>", *"|ABCQ"]
@@ -94,3 +96,38 @@ def test_an_lm_that_is_a_graph(run, tmp_path):
     (tmp_path / "G.txt").write_text("0 1 ab ab\n1 2 x x\n1 2 c c\n2\n")
     printout = checked(run, settings_for(tmp_path, LETTERS) | {"lm.fst": str(tmp_path / "G.txt")})
     assert "2 kept, 1 dropped" in printout.text
+
+
+def predicted_and_built_megabytes(run, settings):
+    predicted = re.search(r"arcs, ([\d,.]+) MB", checked(run, settings).text)[1]
+    built = sum(note.figures["bytes"] for note in run(settings).notes if note.topic == "graph")
+    return float(predicted.replace(",", "")), built / 1e6
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        *({"target": "k2", "topology": topology} for topology in TOPOLOGIES),
+        {"target": "k2", "export.k2_graphs": "LG"},
+        {"target": "wenet"},
+        {"target": "sherpa_onnx", "export.fst_type": "const"},
+    ],
+)
+def test_the_predicted_bytes_are_those_of_the_targets_graphs(run, tmp_path, keys):
+    predicted, built = predicted_and_built_megabytes(
+        run, settings_for(tmp_path, **sample("bpe_500", 3)) | keys
+    )
+    assert predicted == pytest.approx(built, rel=0.15)
+
+
+def test_compact_is_named_where_exact_ctc_is_quadratic(run, tmp_path):
+    characters = [chr(0x4E00 + index) for index in range(800)]
+    words = [*characters, *map("".join, pairwise(characters))]
+    settings = settings_for(tmp_path, ["<blk>", *characters], arpa=unigrams(words))
+    assert "topology=compact" not in checked(run, settings).text
+    settings |= {"target": "k2"}
+    assert "topology=compact" in checked(run, settings).text
+    assert any("topology=compact" in note.text for note in run(settings).notes)
+    for topology in ("standard", "compact"):
+        predicted, built = predicted_and_built_megabytes(run, settings | {"topology": topology})
+        assert predicted == pytest.approx(built, rel=0.25)
