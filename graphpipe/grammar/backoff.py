@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphpipe.fst.connect import accessible, coaccessible
-from graphpipe.types.arrays import Ints
+from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, Fst
 
 # Each takes a pass over the graph, and a back-off state has the most words of all, or nearly.
@@ -18,10 +18,12 @@ def is_backoff_state(G: Fst, state: int) -> bool:
     return bool(backs_off[0] and 2 * after_words.sum() > len(after_words))
 
 
-def find_backoff_state(G: Fst) -> int | None:
+def find_backoff_state(G: Fst, is_in_slot: Flags | None = None) -> int | None:
     """For a graph that does not come with one, such as an LM that was given as an FST."""
     states = states_between_words(G)
     follows_start = accessible(_epsilons(G), np.arange(G.num_states) == 0)
+    if is_in_slot is not None:
+        follows_start &= ~is_in_slot
     candidates = states[follows_start[states]][:_MAX_CANDIDATES].tolist()
     return next((state for state in candidates if is_backoff_state(G, state)), None)
 

@@ -68,7 +68,7 @@ class Provenance:
     def backoff_state(self) -> int | None:
         """The state that G backs off to, before a word and after it. A grammar may have none."""
         if self.unigram_state is None:
-            return find_backoff_state(self.fst)
+            return find_backoff_state(self.fst, self.slot_nestings != OUTSIDE)
         has_words = np.any(self.fst.arcs_of(self.unigram_state)["ilabel"] != EPSILON)
         return self.unigram_state if has_words else None
 

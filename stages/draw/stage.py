@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING, ClassVar, Literal
 
+from graphpipe.compile.ctc.shapes import TopologyName
 from graphpipe.engine.preview import Preview
 from graphpipe.engine.results import Printout
-from graphpipe.engine.stage import Arguments, Stage, setting
+from graphpipe.engine.stage import Arguments, Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.types.fst import Fst, FstStream
 
@@ -19,15 +20,21 @@ class _Draw(Stage):
     stored = False
 
     arguments: Arguments
-    graph: Literal["pipeline", "G", "LG", "TLG"] | None = setting(
+    graph: Literal["pipeline", "T", "L", "G", "LG", "TLG"] | None = setting(
         "draw.graph",
         None,
-        "What to draw: pipeline, G, LG or TLG. Default: the pipeline, or G around a sentence.",
+        "What to draw. Default: the pipeline, or G around a sentence.",
     )
-    format: Literal["svg", "dot"] = setting("draw.format", "svg", "What draw prints: svg or dot.")
+    format: Literal["svg", "dot"] = setting("draw.format", "svg", "What draw prints.")
 
     def applies(self) -> bool:
         return self.subject == (self.graph or ("G" if self.arguments else "pipeline"))
+
+    def check_keys(self, pipeline: Pipeline) -> None:
+        if self.arguments and self.subject in ("pipeline", "T", "L"):
+            raise ConfigError(
+                f"draw.graph={self.subject} has no part around a sentence.", "Set draw.graph to G, LG or TLG."
+            )
 
     def printout(self, dot: str) -> Printout:
         from graphpipe.explain.draw.dot import svg_of
@@ -46,11 +53,25 @@ class DrawPipeline(_Draw):
     def run(self, preview: Preview) -> Printout:
         from .pipeline import pipeline_dot
 
-        if self.arguments:
-            raise ConfigError(
-                "The pipeline has no part around a sentence.", "Set draw.graph to G, LG or TLG."
-            )
         return self.printout(pipeline_dot(preview("build")))
+
+
+class DrawT(_Draw):
+    name, subject = "draw_T", "T"
+
+    def run(self, built_grammar: "BuiltGrammar", topology: TopologyName) -> Printout:
+        from graphpipe.explain.draw.parts import topology_dot
+
+        return self.printout(topology_dot(built_grammar, topology))
+
+
+class DrawL(_Draw):
+    name, subject = "draw_L", "L"
+
+    def run(self, built_grammar: "BuiltGrammar") -> Printout:
+        from graphpipe.explain.draw.parts import lexicon_dot
+
+        return self.printout(lexicon_dot(built_grammar))
 
 
 class DrawG(_Draw):

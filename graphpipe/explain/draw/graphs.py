@@ -32,7 +32,7 @@ class Drawing:
     fst: Fst
     input_names: Sequence[str]
     output_names: Sequence[str]
-    state_names: Sequence[str]
+    state_names: Sequence[str | int]
     path: Path | None = None
 
     def dot(self, caption: str) -> str:
@@ -48,7 +48,7 @@ class Drawing:
             is_final = final != NOT_FINAL
             yield statement(
                 str(state),
-                label=self.state_names[state] + (f"\nend/{final:z.2f}" if is_final else ""),
+                label=str(self.state_names[state]) + (f"\nend/{final:z.2f}" if is_final else ""),
                 color=outline,
                 fillcolor=fill,
                 peripheries=1 + is_final,
@@ -64,11 +64,8 @@ class Drawing:
         arcs = zip(self.fst.sources().tolist(), self.fst.arcs.tolist(), strict=True)
         for index, (source, (ilabel, olabel, cost, target)) in enumerate(arcs):
             read, written = self.input_names[ilabel], self.output_names[olabel]
-            text = (
-                read
-                if not olabel or (read == written and self.input_names is self.output_names)
-                else f"{read}:{written}"
-            )
+            is_plain = ilabel == olabel if self.input_names is self.output_names else not olabel
+            text = read if is_plain else f"{read}:{written}"
             labels[source, target, index in on_path, not ilabel].append(
                 text + (f"/{cost:z.2f}" if cost else "")
             )

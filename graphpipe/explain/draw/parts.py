@@ -6,6 +6,9 @@ from itertools import chain
 
 import numpy as np
 
+from graphpipe.compile.ctc.shapes import TopologyName
+from graphpipe.compile.ctc.transducer import topology_fst
+from graphpipe.compile.lexicon_fst import lexicon_fst
 from graphpipe.errors import GraphpipeError
 from graphpipe.explain.built import BuiltGrammar
 from graphpipe.explain.rejection import reject
@@ -16,6 +19,8 @@ from graphpipe.types.fst import Fst
 from .graphs import Drawing, check_size
 
 _EPSILON_SHOWN = "ε"
+# T and L are drawn without disambiguation symbols.
+_NO_LABELS = np.zeros(0, np.int32)
 
 
 def graph_dot(built: BuiltGrammar, name: str, graph: Fst, arguments: Sequence[str]) -> str:
@@ -37,10 +42,21 @@ def graph_dot(built: BuiltGrammar, name: str, graph: Fst, arguments: Sequence[st
         caption = f"{caption}\nA plugin changed G"
     outputs, states = (_EPSILON_SHOWN, *built.names[1:]), part.states.tolist()
     if graph is built.G:
-        inputs, labels = outputs, list(_describe_states(built, states))
-    else:
-        inputs, labels = (_EPSILON_SHOWN, *built.token_names), list(map(str, states))
-    return Drawing(part.fst, inputs, outputs, labels, path).dot(caption)
+        return Drawing(part.fst, outputs, outputs, list(_describe_states(built, states)), path).dot(caption)
+    return Drawing(part.fst, (_EPSILON_SHOWN, *built.token_names), outputs, states, path).dot(caption)
+
+
+def topology_dot(built: BuiltGrammar, topology: TopologyName) -> str:
+    check_size("T", len(built.speller.tokens.labels))
+    T = topology_fst(topology, built.speller.tokens, _NO_LABELS)
+    check_size("T", T.num_states, T.num_arcs)
+    # Two lists, so that an arc that writes its token is told from one that only reads it.
+    names = [_EPSILON_SHOWN, *built.token_names]
+    return Drawing(T, names, names.copy(), range(T.num_states)).dot(f"T ({topology}): {T.describe()}")
+
+
+def lexicon_dot(built: BuiltGrammar) -> str:
+    return graph_dot(built, "L", lexicon_fst(built.lexicon.spellings, _NO_LABELS, _NO_LABELS), ())
 
 
 def _around_sentence(built: BuiltGrammar, graph: Fst, words: list[str]) -> SentenceGraph:
@@ -78,8 +94,9 @@ def _describe_states(built: BuiltGrammar, states: list[int]) -> Iterator[str]:
 
 
 def _history_text(built: BuiltGrammar, history: int) -> str:
-    """Histories that differ only before a tag may share a state, so the words before one are left out."""
+    """Histories that are the same after their last tag may share a state, so only that part is shown."""
     assert built.ngrams
     words = built.ngrams.words_of(history)
-    last_tag = max((place for place, word in enumerate(words) if word in built.tags), default=0)
-    return "… " * (last_tag > 0) + " ".join(words[last_tag:]) or "(no history)"
+    if tags := [place for place, word in enumerate(words) if word in built.tags]:
+        words = ["(a slot)", *words[tags[-1] + 1 :]]
+    return " ".join(words) or "(no history)"

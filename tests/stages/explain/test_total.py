@@ -14,6 +14,8 @@ from tests.support.explanations import explain
 from tests.support.graphs import read_table
 from tests.support.outside import kaldi
 
+pytestmark = pytest.mark.bounds
+
 WORDS = ["a", "b", "ab", "ba", "abb", "cab", "cc"]
 OTHER_WORDS = ["bc", "ca", "acb"]
 FEATURES = [

@@ -123,7 +123,9 @@ def test_the_unigram_state_is_found_under_any_number_and_beside_wide_slots():
         find_backoff_state(fst_of([(0, 0, 1, 2), (0, 1, 1, 1), (1, 0, 1, 2), (2, 1, 1, 1)], [0, 0, 0])) == 2
     )
     slots = [arc for s in range(2, 22) for arc in [(1, 0, 1, s), *((s, word, 1, 1) for word in range(1, 30))]]
-    assert find_backoff_state(fst_of([(0, 0, 1, 1), (1, 1, 1, 1), *slots], np.zeros(22))) == 1
+    assert (
+        find_backoff_state(fst_of([(0, 0, 1, 1), (1, 1, 1, 1), *slots], np.zeros(22)), np.arange(22) > 1) == 1
+    )
 
 
 def test_phrases_that_share_a_common_first_word_do_not_multiply_its_contexts():
