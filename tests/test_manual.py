@@ -1,4 +1,4 @@
-"""The manual's commands work. Each page starts in an empty folder."""
+"""The manual's commands work, and give the output and the drawings that it shows."""
 
 import os
 import re
@@ -11,6 +11,7 @@ import pytest
 from tests.support.command import EXECUTABLE, run_command
 from tests.support.manual import PAGES, blocks_of
 from tests.support.outside import PROJECT
+from tests.support.pages import svg_texts
 
 RUNNABLE = [page for page in PAGES if any(block.language == "console" for block in blocks_of(page))]
 
@@ -18,10 +19,10 @@ RUNNABLE = [page for page in PAGES if any(block.language == "console" for block 
 def run_line(line):
     needs_shell = re.search(r"[|<>&;$`*]", re.sub(r"'[^']*'|\s#.*", "", line))
     if line.startswith("graphpipe ") and not needs_shell:
-        run_command(*shlex.split(line.replace("\\\n", ""), comments=True)[1:])
-        return
+        return run_command(*shlex.split(line.replace("\\\n", ""), comments=True)[1:]).stdout
     path = f"{Path(EXECUTABLE).parent}{os.pathsep}{os.environ['PATH']}"
-    subprocess.run(["bash", "-eo", "pipefail", "-c", line], env=os.environ | {"PATH": path}, check=True)
+    shell = ["bash", "-eo", "pipefail", "-c", line]
+    return subprocess.check_output(shell, env=os.environ | {"PATH": path}, encoding="utf-8")
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
@@ -32,8 +33,13 @@ def test_console_blocks(page, tmp_path, monkeypatch):
             block.save_in(tmp_path)
         elif block.language == "console":
             assert block.commands()
-            for line in block.commands():
-                run_line(line)
+            for line, shown in block.commands():
+                printed = run_line(line)
+                assert not shown or printed == shown, line
+    # A page's drawings are in a folder of its name. Only their layout depends on the fonts.
+    for drawing in page.with_suffix("").glob("*.svg"):
+        shown, drawn = (path.read_text(encoding="utf-8") for path in (drawing, tmp_path / drawing.name))
+        assert sorted(svg_texts(shown)) == sorted(svg_texts(drawn))
 
 
 def test_the_python_examples(tmp_path, monkeypatch, capsys):

@@ -19,9 +19,10 @@ class Block(NamedTuple):
         (folder / self.file_name).write_text(self.text, encoding="utf-8")
 
     def commands(self):
-        """The lines that begin with `$`, each with its continuation lines or its here-document."""
-        command = r"""^\$ (.*<<-? ?['"]?(\w+)['"]?.*\n(?s:.*?)^\2$|(?:.*\\\n)*.*)"""
-        return [found[1] for found in re.finditer(command, self.text, re.MULTILINE)]
+        """Each line that begins with `$`, with its continuation lines or here-document, and its output."""
+        command = r"""^\$ (.*<<-? ?['"]?(\w+)['"]?.*\n(?s:.*?)^\2$|(?:.*\\\n)*.*)\n"""
+        pieces = re.split(command, self.text, flags=re.MULTILINE)
+        return list(zip(pieces[1::3], pieces[3::3], strict=True))
 
 
 def blocks_of(page):
