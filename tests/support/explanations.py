@@ -3,6 +3,18 @@
 import re
 from dataclasses import dataclass, field
 
+NGRAMS = {
+    ("<s>",): (-99, -0.5),
+    ("</s>",): (-1.0, None),
+    ("call",): (-1.1, -0.3),
+    ("me",): (-1.2, -0.4),
+    ("now",): (-1.3, -0.2),
+    ("café",): (-2.0, None),
+    ("<s>", "call"): (-0.2, -0.1),
+    ("call", "me"): (-0.3, -0.15),
+    ("<s>", "call", "me"): (-0.05, None),
+}
+
 
 @dataclass
 class Word:

@@ -12,25 +12,17 @@ from graphpipe.engine.stage import Stage, setting
 from graphpipe.fst.connect import connect
 from graphpipe.types.fst import Fst, make_arcs
 from tests.support.builders import BLANK, Task
-from tests.support.explanations import explain
+from tests.support.explanations import NGRAMS, explain
 from tests.support.slots import phrases_of, sentences_in, write
 
 pytestmark = pytest.mark.bounds
 
-NGRAMS = {
-    ("<s>",): (-99, -0.5),
-    ("</s>",): (-1.0, None),
-    ("call",): (-1.1, -0.3),
-    ("me",): (-1.2, -0.4),
-    ("now",): (-1.3, -0.2),
+TAGGED = NGRAMS | {
     ("<WHO>",): (-1.5, -0.1),
     ("<HOW>",): (-1.4, -0.1),
-    ("<s>", "call"): (-0.2, -0.1),
-    ("call", "me"): (-0.3, -0.15),
     ("call", "<WHO>"): (-0.6, -0.2),
     ("<WHO>", "now"): (-0.7, None),
     ("<HOW>", "now"): (-0.7, None),
-    ("<s>", "call", "me"): (-0.05, None),
 }
 SENTENCES = ["call ann lee now", "call me lee well", "me now", "call clem", "call mel ann", "ann ann well"]
 RANKS = [50, 150, 250, 350, 450, 550]
@@ -89,7 +81,7 @@ def plain(tmp_path):
         "WHO": write(tmp_path, "who", "ann lee\nann <HOW>\n"),
         "HOW": write(tmp_path, "how", "lee well\nwell\n"),
     }
-    return Task([BLANK, "|", "SIL", *"acelmnow"], lexicon, NGRAMS).write(tmp_path) | {"slots": slots}
+    return Task([BLANK, "|", "SIL", *"acelmnow"], lexicon, TAGGED).write(tmp_path) | {"slots": slots}
 
 
 @pytest.fixture

@@ -7,20 +7,9 @@ import pytest
 
 from graphpipe.errors import ConfigError, GraphpipeError, LimitError
 from tests.support.builders import BLANK, Task
-from tests.support.explanations import explain
+from tests.support.explanations import NGRAMS, explain
 
 LN10 = math.log(10)
-NGRAMS = {
-    ("<s>",): (-99, -0.5),
-    ("</s>",): (-1.0, None),
-    ("call",): (-1.1, -0.3),
-    ("me",): (-1.2, -0.4),
-    ("now",): (-1.3, -0.2),
-    ("café",): (-2.0, None),
-    ("<s>", "call"): (-0.2, -0.1),
-    ("call", "me"): (-0.3, -0.15),
-    ("<s>", "call", "me"): (-0.05, None),
-}
 TAGGED = NGRAMS | {("<WHO>",): (-1.5, -0.1), ("call", "<WHO>"): (-0.6, None), ("<WHO>", "now"): (-0.7, None)}
 
 
