@@ -1,25 +1,24 @@
 """L as a graph, for the routes and the users that compose it."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from graphpipe.types.arrays import Ints, offsets_of, row_of_items
+from graphpipe.types.arrays import offsets_of, row_of_items
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
 from graphpipe.types.lexicon import Spellings
 
 from .ranking import ambiguity_marks
 
 
-def lexicon_fst(spellings: Spellings, loop_inputs: Ints, loop_outputs: Ints) -> Fst:
+def lexicon_fst(spellings: Spellings, loop_inputs: ArrayLike = (), loop_outputs: ArrayLike = ()) -> Fst:
     """A loop through state 0 for each spelling, with its word and cost on the first arc.
 
     State 0 also has the given one-arc loops, which let G's disambiguation symbols through.
     Sorted by output label.
     """
     spelling, position = row_of_items(spellings.offsets), np.arange(len(spellings.labels))
-    is_first, is_last = (
-        position == spellings.offsets[spelling],
-        position == spellings.offsets[spelling + 1] - 1,
-    )
+    is_first = position == spellings.offsets[spelling]
+    is_last = position == spellings.offsets[spelling + 1] - 1
     state_before = position - spelling
     arcs = make_arcs(
         spellings.labels,

@@ -4,7 +4,6 @@ import numpy as np
 
 from graphpipe.compile.forecast import GraphSize, LgSize, predict_lg
 from graphpipe.lang.coverage import Coverage
-from graphpipe.lang.rows import renumbered
 from graphpipe.lm.from_ngrams import ngrams_to_fst
 from graphpipe.notes import examples
 from graphpipe.types.emissions import Emissions
@@ -55,7 +54,7 @@ def lg_size(lm: NgramModel | WordGraph, spellings: Spellings, placeholders: tupl
         is_spelled = spellings.covers(len(lm.words))
         spelled = (lm.words.names[word] for word in np.flatnonzero(is_spelled).tolist())
         words = Symbols((EPSILON_NAME, *spelled, *placeholders))
-        grammar, spellings = ngrams_to_fst(lm, words), renumbered(spellings, np.cumsum(is_spelled))
+        grammar, spellings = ngrams_to_fst(lm, words), spellings.renumbered(np.cumsum(is_spelled))
     return predict_lg(grammar, spellings, len(words))
 
 

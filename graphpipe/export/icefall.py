@@ -15,18 +15,19 @@ from graphpipe.compile.ctc.shapes import SHAPES, Shape, TopologyName
 from graphpipe.compile.lexicon_fst import lexicon_fst
 from graphpipe.formats.k2 import LABEL, SOURCE, TARGET, write_k2_fsa
 from graphpipe.formats.openfst import OUTPUT_SORTED, write_vector_fst
+from graphpipe.formats.torch_file import Ragged
 from graphpipe.fst.connect import connect
+from graphpipe.fst.remove_epsilons import remove_epsilons
 from graphpipe.lang.speller import Speller
 from graphpipe.notes import warn
-from graphpipe.types.arrays import Ints
+from graphpipe.types.arrays import Ints, offsets_of
 from graphpipe.types.fst import Fst, make_arcs
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.symbols import RESERVED_SYMBOL
 from graphpipe.types.tokens import Tokens
 
-from .contract import Contract, checked
+from .contract import Contract, checked, checked_epsilon_order
 from .fit import COMPACT_ADVICE, is_worth_compacting
-from .fold import fold_epsilons
 from .intermediates import disambiguated_l
 from .tables import k2_word_symbols
 
@@ -35,7 +36,7 @@ class K2Graphs:
     """LG without epsilons. The methods write a graph, and return its numbers of states and arcs."""
 
     def __init__(self, lg: Fst, tokens: Tokens, num_words: int) -> None:
-        self.lg, self.outputs = fold_epsilons(connect(lg), num_words)
+        self.lg, self.outputs = _fold_epsilons(connect(lg), num_words)
         num_outputs = len(self.outputs.offsets) - 1 if self.outputs else num_words
         self.contract = Contract(
             len(tokens.names), tokens.blank_label, num_outputs, words_on_any_arc=False, reads_epsilons=False
@@ -49,7 +50,7 @@ class K2Graphs:
         shape = SHAPES[topology]
         hlg = expand(self.lg, topology, self.contract.blank_label, use_epsilons=False)
         if shape.token_states and not shape.exact:
-            hlg = fold_epsilons(hlg.collect(), self.contract.num_outputs).fst.stream()
+            hlg = _fold_epsilons(hlg.collect(), self.contract.num_outputs)[0].stream()
         tokens = partial(_started_tokens, shape)
         # icefall's code for word timestamps takes no plain tensor.
         states, arcs = write_k2_fsa(
@@ -81,8 +82,8 @@ def fully_spelled(lexicon: Lexicon, speller: Speller) -> Lexicon:
 
 def lexicon_writers(tokens: Tokens, lexicon: Lexicon) -> dict[str, Callable[[BinaryIO], object]]:
     """For each form of L, by its file's name."""
-    lexicon, no_loops = lexicon.without_silence(), np.zeros(0, np.int32)
-    plain = lexicon_fst(lexicon.spellings, no_loops, no_loops)
+    lexicon = lexicon.without_silence()
+    plain = lexicon_fst(lexicon.spellings)
     writers: dict[str, Callable[[BinaryIO], object]] = {}
     disambiguated = disambiguated_l(tokens, lexicon, k2_word_symbols(lexicon))
     for name, fst in {"L": plain, "L_disambig": disambiguated}.items():
@@ -93,3 +94,18 @@ def lexicon_writers(tokens: Tokens, lexicon: Lexicon) -> dict[str, Callable[[Bin
     arcs = plain.arcs.take(np.lexsort((plain.arcs["target"], plain.arcs["olabel"], plain.sources())))
     inverse = plain._replace(arcs=make_arcs(arcs["olabel"], arcs["ilabel"], arcs["cost"], arcs["target"]))
     return writers | {"Linv.pt": partial(write_k2_fsa, graph=inverse.stream(), first_label=0)}
+
+
+def _fold_epsilons(fst: Fst, num_outputs: int) -> tuple[Fst, Ragged | None]:
+    """`fst` must be connected and sorted by input label. So is the result, and then by target.
+
+    Also returns the words of each output label, if some arc came to have several. Else labels are words.
+    """
+    folded, pairs = remove_epsilons(fst, checked_epsilon_order(fst), num_outputs)
+    if not len(pairs) or folded.arcs["olabel"].max() < num_outputs:
+        return folded, None
+    rows: list[tuple[int, ...]] = [(), *((word,) for word in range(1, num_outputs))]
+    for first, second in pairs.tolist():
+        rows.append(rows[first] + rows[second])
+    words = np.array([word for row in rows for word in row], np.int32)
+    return folded, Ragged(offsets_of(np.array([len(row) for row in rows])), words)

@@ -5,7 +5,6 @@ import numpy as np
 from graphpipe.compile.ctc.shapes import TopologyName
 from graphpipe.compile.ctc.transducer import topology_fst
 from graphpipe.compile.lexicon_fst import lexicon_fst, with_disambiguation
-from graphpipe.lang.rows import renumbered
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.symbols import BACKOFF_NAME, Symbols
@@ -22,10 +21,8 @@ def disambiguated_t(topology: TopologyName, tokens: Tokens, lexicon: Lexicon) ->
 def disambiguated_l(tokens: Tokens, lexicon: Lexicon, words: Symbols) -> Fst:
     """Its outputs are ids of `words`."""
     backoff = len(tokens.names) + 1
-    spellings = renumbered(lexicon.spellings, words.lookup(lexicon.words.names))
-    return lexicon_fst(
-        with_disambiguation(spellings, backoff), np.array([backoff]), words.lookup([BACKOFF_NAME])
-    )
+    spellings = lexicon.spellings.renumbered(words.lookup(lexicon.words.names))
+    return lexicon_fst(with_disambiguation(spellings, backoff), [backoff], words.lookup([BACKOFF_NAME]))
 
 
 def disambiguated_g(grammar: Fst, lexicon: Lexicon, words: Symbols) -> Fst:

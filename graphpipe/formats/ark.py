@@ -32,12 +32,9 @@ def read_ark(path: Path) -> Iterator[tuple[str, Floats]]:
                 place = f"at the utterance {key[:60]!r}"
                 yield key, _read_matrix(file)
         except ValueError as error:
-            raise InputError(
-                path,
-                None,
-                f"this is not a whole Kaldi archive of matrices: it breaks {place}.",
-                "Give an .npz, a folder of .npy files, or an archive (not its .scp).",
-            ) from error
+            cause = f"this is not a whole Kaldi archive of matrices: it breaks {place}."
+            remedy = "Give an .npz, a folder of .npy files, or an archive (not its .scp)."
+            raise InputError(path, None, cause, remedy) from error
 
 
 def _read_token(file: BufferedReader) -> bytes:

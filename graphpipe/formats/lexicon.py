@@ -10,7 +10,7 @@ import numpy as np
 
 from graphpipe.errors import InputError
 from graphpipe.kernels.jit import kernel
-from graphpipe.kernels.word_table import WordTable, is_line_end, read_word, skip_blanks
+from graphpipe.kernels.word_table import WordTable, add_words, is_line_end, read_word, skip_blanks
 from graphpipe.types.arrays import Bytes, Flags, Ints
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, RESERVED_SYMBOL, Symbols
@@ -86,15 +86,13 @@ def _scan(text: str, token_names: list[str]) -> tuple[_Lines, str]:
     lines = _Lines(
         np.empty(count, np.int32), np.zeros(count + 1, np.int64), np.empty(len(content) // 2, np.int32)
     )
-    _scan_lines(names, tokens, content, words, lines)
+    add_words(tokens, names)
+    _scan_lines(tokens, content, words, lines)
     return lines._replace(tokens=lines.tokens[: lines.offsets[-1]]), words.filled_text().tobytes().decode()
 
 
 @kernel
-def _scan_lines(names: Bytes, tokens: WordTable, text: Bytes, words: WordTable, lines: _Lines) -> None:
-    position = 0
-    while position < len(names):
-        position = read_word(tokens, names, position, True)[1] + 1
+def _scan_lines(tokens: WordTable, text: Bytes, words: WordTable, lines: _Lines) -> None:
     position = 0
     for line in range(len(lines.word)):
         size, is_plain = lines.offsets[line], True

@@ -28,9 +28,8 @@ def open_bytes(path: Path) -> Iterator[BufferedReader]:
     except UnicodeDecodeError as error:
         raise InputError(path, _first_undecodable_line(path), *_NOT_TEXT) from error
     except IsADirectoryError as error:
-        raise InputError(
-            path, None, "this is a folder.", "Name a file in it, or give it as data_dir."
-        ) from error
+        remedy = "Name a file in it, or give it as data_dir."
+        raise InputError(path, None, "this is a folder.", remedy) from error
     except (OSError, EOFError, LZMAError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(path, None, f"cannot be read: {reason}.", "Check that the file is whole.") from error
@@ -60,12 +59,9 @@ def read_text_blocks(path: Path, errors: str = "strict") -> Iterator[tuple[int, 
             if "\0" in block:
                 raise InputError(path, line + block.count("\n", 0, block.index("\0")), *_NOT_TEXT)
             if len(block.removesuffix("\n")) - last_line > MAX_LINE_LENGTH:
-                raise InputError(
-                    path,
-                    line + block.count("\n", 0, last_line),
-                    f"the line is longer than {MAX_LINE_LENGTH:,} characters.",
-                    "Check that this is a text file of the right kind.",
-                )
+                cause = f"the line is longer than {MAX_LINE_LENGTH:,} characters."
+                remedy = "Check that this is a text file of the right kind."
+                raise InputError(path, line + block.count("\n", 0, last_line), cause, remedy)
             yield line, block
             line += block.count("\n")
 

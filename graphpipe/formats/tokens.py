@@ -81,12 +81,9 @@ def _by_id(path: Path, entries: Iterable[Entry]) -> tuple[list[str], int]:
     first_id = int(0 not in names)
     span = range(first_id, first_id + len(names))
     if (gap := next((index for index in span if index not in names), None)) is not None:
-        raise InputError(
-            path,
-            None,
-            f"no token has the id {gap}, though ids go up to {max(names)}.",
-            "Every column of the model needs a token. If the numbers are counts, remove them.",
-        )
+        cause = f"no token has the id {gap}, though ids go up to {max(names)}."
+        remedy = "Every column of the model needs a token. If the numbers are counts, remove them."
+        raise InputError(path, None, cause, remedy)
     return [names[index] for index in span], first_id
 
 
@@ -138,12 +135,9 @@ def _read_list(path: Path, lines: dict[int, str]) -> TokenFile:
     _refuse_lost_space(path, names, [number or 0 for number, _, _ in entries])
     continuing = sum(name.startswith(WORDPIECE_CONTINUATION) for name in names)
     if continuing > 1 and not {"<unk>", "[UNK]"} & set(names):
-        raise InputError(
-            path,
-            None,
-            "this list in ## style leaves out <unk>, so its line numbers are not the model's ids.",
-            "Give the tokenizer.model or tokenizer.vocab that stands beside it.",
-        )
+        cause = "this list in ## style leaves out <unk>, so its line numbers are not the model's ids."
+        remedy = "Give the tokenizer.model or tokenizer.vocab that stands beside it."
+        raise InputError(path, None, cause, remedy)
     return TokenFile(Dialect.LIST, names)
 
 
@@ -154,12 +148,9 @@ def _refuse_lost_space(path: Path, names: list[str], lines: list[int]) -> None:
         name in (" ", "|", "<space>", "▁") or (len(name) > 1 and name[0] != "<") for name in names
     )
     if is_alphabet and not has_boundary and lines[-1] == len(names) + 1:
-        raise InputError(
-            path,
-            min(set(range(1, lines[-1])) - set(lines)),
-            "this line is empty, and the letters have no space among them: was it the space?",
-            "Write <space> on the line, or remove the line.",
-        )
+        cause = "this line is empty, and the letters have no space among them: was it the space?"
+        remedy = "Write <space> on the line, or remove the line."
+        raise InputError(path, min(set(range(1, lines[-1])) - set(lines)), cause, remedy)
 
 
 def _load_json(path: Path) -> tuple[str, Any]:
@@ -241,12 +232,9 @@ def _json_entries(path: Path, vocabulary: Any) -> list[Entry]:
                 cause = f"{shown(name)} has {json.dumps(index)[:40]} in place of an id."
                 raise InputError(path, None, cause, "Ids are whole numbers from 0, without quotes.")
         return [(None, name, index) for name, index in vocabulary.items()]
-    raise InputError(
-        path,
-        None,
-        "this JSON is not a map from tokens to ids, a list of tokens or a tokenizer.json.",
-        "If it has a map for each language, save your language's map as a file of its own.",
-    )
+    cause = "this JSON is not a map from tokens to ids, a list of tokens or a tokenizer.json."
+    remedy = "If it has a map for each language, save your language's map as a file of its own."
+    raise InputError(path, None, cause, remedy)
 
 
 def _added_tokens(path: Path, added: Any) -> list[Entry]:

@@ -123,12 +123,8 @@ def read_torch_dict(path: Path) -> dict[str, Any]:
         *(zipfile.BadZipFile, zlib.error, pickle.UnpicklingError, EOFError, OSError, RuntimeError),
         *(ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError),
     ) as error:
-        raise InputError(
-            path,
-            None,
-            "this is not a whole dict of tensors as torch.save has written them since torch 1.6.",
-            "Save it again with torch.save(fsa.as_dict(), path).",
-        ) from error
+        cause = "this is not a whole dict of tensors as torch.save has written them since torch 1.6."
+        raise InputError(path, None, cause, "Save it again with torch.save(fsa.as_dict(), path).") from error
 
 
 class _Inert:

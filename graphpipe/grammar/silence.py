@@ -33,10 +33,8 @@ def with_silence(
     ends_word &= ~is_inside_word[grammar.arcs["target"]]
     has_pause = np.bincount(grammar.arcs["target"][ends_word], minlength=grammar.num_states) > 0
     has_pause[0] = True
-    paused, pause_of = (
-        np.flatnonzero(has_pause),
-        grammar.num_states - 1 + np.cumsum(has_pause, dtype=np.int32),
-    )
+    paused = np.flatnonzero(has_pause)
+    pause_of = grammar.num_states - 1 + np.cumsum(has_pause, dtype=np.int32)
     costs = [-math.log(1 - probability), -math.log(probability)]
     arcs = np.concatenate([grammar.arcs, make_arcs([EPSILON, silence], EPSILON, costs, paused[:, None])])
     targets = arcs["target"][: grammar.num_arcs]

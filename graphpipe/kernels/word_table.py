@@ -46,7 +46,7 @@ class WordTable(NamedTuple):
         if self.size[0] + words <= len(self.slots) // 2 and len(text) + text_bytes <= len(self.text):
             return self
         larger = WordTable.empty(int(self.size[0] + words), 2 * (len(text) + text_bytes))
-        _add_words(larger, text)
+        add_words(larger, text)
         return larger
 
     def filled_text(self) -> Bytes:
@@ -134,7 +134,7 @@ def _is_same_word(known: Bytes, offset: int, text: Bytes, begin: int) -> bool:
 
 
 @kernel
-def _add_words(table: WordTable, text: Bytes) -> None:
+def add_words(table: WordTable, text: Bytes) -> None:
     """`text` has a line end after each word."""
     position = 0
     while position < len(text):

@@ -12,11 +12,10 @@ from graphpipe.letter_case import fold
 from graphpipe.notes import examples, warn
 from graphpipe.types.arrays import Ints, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
-from graphpipe.types.lexicon import Lexicon, Spellings
+from graphpipe.types.lexicon import NO_SPELLINGS, Lexicon, Spellings
 from graphpipe.types.tokens import BYTE_LEVEL_WORD_START, PIECE_MARKS, WORD_START, Tokens, is_special
 
 from .alphabet import SEGMENT, UNSPACED, are_characters, are_phones, plain_names, spaces_every_character
-from .rows import NO_SPELLINGS, distinct, joined, keeping, renumbered, with_last
 from .tokenizer import Tokenizer, tokenizer_from_tokens
 
 Spell = Callable[[Sequence[str]], Spellings]
@@ -46,9 +45,9 @@ class AutomaticSpeller:
         spellings = self._cut(words)
         if self.tokens.boundary == BYTE_LEVEL_WORD_START:
             # These models write the first word of a sentence without the mark, and the others with it.
-            return distinct(spellings.followed_by(self._cut([f" {word}" for word in words])))
+            return spellings.followed_by(self._cut([f" {word}" for word in words])).distinct()
         if separator := self.tokens.separator_label:
-            return with_last(spellings, separator, np.ones(len(spellings.word), bool))
+            return spellings.with_last(separator, np.ones(len(spellings.word), bool))
         return spellings
 
     def _spell_unspaced(self, words: Sequence[str]) -> Spellings:
@@ -62,7 +61,7 @@ class AutomaticSpeller:
             ways.append(_spell_in_segments(self._spell_segments_plainly, words))
         if self._spaces_every_character:
             ways.append(_spell_in_segments(self._cut, words))
-        return distinct(reduce(Spellings.followed_by, ways))
+        return reduce(Spellings.followed_by, ways).distinct()
 
     @cached_property
     def _spaces_every_character(self) -> bool:
@@ -82,7 +81,7 @@ class AutomaticSpeller:
         spellings = self.tokenizer.cut(words)
         mark = self.tokens.labels.get(WORD_START, 0)
         is_mark = (np.diff(spellings.offsets) == 1) & (spellings.labels[spellings.offsets[:-1]] == mark)
-        return keeping(spellings, ~is_mark)
+        return spellings.keeping(~is_mark)
 
 
 def speller_from_tokens(tokens: Tokens, given: Lexicon | None, forced: bool) -> AutomaticSpeller | None:
@@ -115,11 +114,17 @@ def _spells_by_letters(lexicon: Lexicon, tokens: Tokens) -> bool:
 
 def _spell_some(spell: Spell, words: Sequence[str], chosen: Sequence[bool] | Ints) -> Spellings:
     places = np.flatnonzero(chosen)
-    return renumbered(spell([words[i] for i in places.tolist()]), places) if len(places) else NO_SPELLINGS
+    return spell([words[i] for i in places.tolist()]).renumbered(places) if len(places) else NO_SPELLINGS
 
 
 def _spell_in_segments(spell: Spell, words: Sequence[str]) -> Spellings:
     segments = [SEGMENT.findall(word) for word in words]
-    word_of_segment = row_of_items(offsets_of(np.fromiter(map(len, segments), np.int64)))
+    sizes = np.fromiter(map(len, segments), np.int64)
+    word_of_segment = row_of_items(offsets_of(sizes))
     parts = spell(list(chain.from_iterable(segments)))
-    return joined(parts.take(np.argsort(parts.word)), word_of_segment, len(words))
+    # A word is spelled if all its segments are, and each has one spelling at most.
+    parts = parts.take(np.argsort(parts.word))
+    found = np.bincount(word_of_segment[parts.word], minlength=len(words))
+    numbers, costs = np.arange(len(words), dtype=np.int32), np.zeros(len(words), np.float32)
+    whole = Spellings(numbers, parts.offsets[offsets_of(found)], parts.labels, costs)
+    return whole.keeping((found == sizes) & (found > 0))

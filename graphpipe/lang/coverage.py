@@ -16,7 +16,6 @@ from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START
 from graphpipe.types.tokens import is_special
 
-from .rows import renumbered
 from .speller import Speller
 
 _NOT_WORDS = (EPSILON_NAME, BACKOFF_NAME, SENTENCE_START, SENTENCE_END)
@@ -108,7 +107,7 @@ def spell_lm(
         lost_words=len(lost) / max(kept + len(lost), 1),
         lost_probability=lost_weight and lost_weight / (lost_weight + float(weights[is_kept].sum())),
     )
-    return renumbered(spellings, ids), coverage
+    return spellings.renumbered(ids), coverage
 
 
 def word_weights(lm: NgramModel | WordGraph) -> Floats:

@@ -18,7 +18,6 @@ from graphpipe.types.symbols import EPSILON_NAME, Symbols
 from graphpipe.types.tokens import Tokens
 
 from .alphabet import UNSPACED
-from .rows import distinct, ends_with, renumbered, trimmed, with_last
 from .speller import Speller
 
 
@@ -30,7 +29,7 @@ def lexicon_speller(path: Path, tokens: Tokens, words: Path | None) -> Speller:
             lexicon, silence = read_lexicon_fst(path, tokens, words)
         else:
             lexicon, silence = read_lexicon(path, tokens), None
-    closes_words = bool(ends_with(lexicon.spellings, tokens.separator_label or 0).mean() > 0.5)
+    closes_words = bool(lexicon.spellings.ends_with(tokens.separator_label or 0).mean() > 0.5)
     return Speller(tokens, _tidied(lexicon, tokens), None, is_fst, closes_words, silence)
 
 
@@ -40,14 +39,12 @@ def _tidied(lexicon: Lexicon, tokens: Tokens) -> Lexicon:
     if separator := tokens.separator_label:
         leads = (spellings.labels[spellings.offsets[:-1]] == separator) & (np.diff(spellings.offsets) > 1)
         if leads.any():
-            spellings = trimmed(spellings, leads, np.array(0))
-        lacks = ~ends_with(spellings, separator)
+            spellings = spellings.trimmed(leads, np.array(0))
+        lacks = ~spellings.ends_with(separator)
         is_unspaced = np.zeros(len(lacks), bool)
         is_unspaced[lacks] = [bool(UNSPACED.search(names[word])) for word in spellings.word[lacks].tolist()]
-        spellings = with_last(spellings, separator, lacks).followed_by(
-            spellings.take(np.flatnonzero(is_unspaced))
-        )
-    return Lexicon(lexicon.words, distinct(spellings))
+        spellings = spellings.with_last(separator, lacks).followed_by(spellings.keeping(is_unspaced))
+    return Lexicon(lexicon.words, spellings.distinct())
 
 
 def number_words(
@@ -68,6 +65,6 @@ def number_words(
     elif isinstance(lm, WordGraph):
         table = lm.words
     else:
-        return Lexicon(Symbols((EPSILON_NAME, *kept)), renumbered(spellings, np.cumsum(is_kept)))
+        return Lexicon(Symbols((EPSILON_NAME, *kept)), spellings.renumbered(np.cumsum(is_kept)))
     words = table.extended([*kept, *(lm.words.names[1:] if isinstance(lm, WordGraph) else ())])
-    return Lexicon(words, renumbered(spellings, words.lookup(lm.words.names)))
+    return Lexicon(words, spellings.renumbered(words.lookup(lm.words.names)))

@@ -10,12 +10,11 @@ import numpy as np
 from graphpipe.letter_case import by_folded, case_forms, fold
 from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
-from graphpipe.types.lexicon import Lexicon, Spellings
+from graphpipe.types.lexicon import NO_SPELLINGS, Lexicon, Spellings
 from graphpipe.types.tokens import Tokens
 
 from .alphabet import cased_names
 from .automatic import AutomaticSpeller
-from .rows import NO_SPELLINGS, renumbered
 
 
 class Traced(NamedTuple):
@@ -55,7 +54,7 @@ class Speller:
             is_found = found.covers(len(waiting))
             if form is not str:
                 is_recased[waiting] = is_found & np.fromiter(map(str.__ne__, forms, written), bool)
-            spellings = spellings.followed_by(renumbered(found, waiting))
+            spellings = spellings.followed_by(found.renumbered(waiting))
             spelled, waiting = waiting[is_found], waiting[~is_found]
             return spelled
 
@@ -78,9 +77,8 @@ class Speller:
         """The lexicon's rows by word, and where each word's begin. Kept, so that short lists are quick."""
         assert self.given
         words = self.given.spellings.word
-        return offsets_of(np.bincount(words, minlength=len(self.given.words))), np.argsort(
-            words, kind="stable"
-        )
+        counts = np.bincount(words, minlength=len(self.given.words))
+        return offsets_of(counts), np.argsort(words, kind="stable")
 
     @cached_property
     def _case_forms(self) -> list[Callable[[str], str]]:

@@ -21,7 +21,6 @@ from graphpipe.types.lexicon import Spellings
 from graphpipe.types.tokens import CONTINUATION, WORD_START, WORDPIECE_CONTINUATION, Tokens, is_special
 
 from .alphabet import byte_table, plain_names
-from .rows import keeping, trimmed
 
 TOKENIZER_DIALECTS = (Dialect.PIECE_MODEL, Dialect.SCORED_PIECES, Dialect.TOKENIZER_JSON)
 _UNKNOWN = 0
@@ -56,10 +55,10 @@ class Tokenizer:
         """Like `cut`, but as the texts are cut when no space stands before them."""
         prefix = self._pieces([_STAND_IN_PREFIX]).labels
         pieces = self._pieces([_STAND_IN_PREFIX + text for text in texts])
-        pieces = keeping(pieces, np.diff(pieces.offsets) > len(prefix))
+        pieces = pieces.keeping(np.diff(pieces.offsets) > len(prefix))
         beginnings = pieces.labels[pieces.offsets[:-1, None] + np.arange(len(prefix))]
-        pieces = keeping(pieces, (beginnings == prefix).all(axis=1))
-        return self._known(trimmed(pieces, np.array(len(prefix)), np.array(0)))
+        pieces = pieces.keeping((beginnings == prefix).all(axis=1))
+        return self._known(pieces.trimmed(np.array(len(prefix)), np.array(0)))
 
     def _pieces(self, texts: Sequence[str]) -> Spellings:
         """Spellings in the tokenizer's own ids."""
@@ -83,7 +82,7 @@ class Tokenizer:
 
 def _without_unknown(spellings: Spellings) -> Spellings:
     unknown = np.diff(offsets_of(spellings.labels == _UNKNOWN)[spellings.offsets])
-    return keeping(spellings, (unknown == 0) & (np.diff(spellings.offsets) > 0))
+    return spellings.keeping((unknown == 0) & (np.diff(spellings.offsets) > 0))
 
 
 def own_tokenizer(path: Path, file: TokenFile, tokens: Tokens) -> Tokenizer:
@@ -164,9 +163,8 @@ def _json_tokenizer(path: Path, file: TokenFile, tokens: Tokens) -> Tokenizer:
         remedy = "Install it: pip install 'graphpipe-asr[tokenizers]'"
         raise InputError(path, None, "tokenizer.json needs the package tokenizers.", remedy) from error
     except Exception as error:  # The library raises nothing narrower.
-        raise InputError(
-            path, None, f"this tokenizer cannot be loaded: {error}.", "Save it again."
-        ) from error
+        cause = f"this tokenizer cannot be loaded: {error}."
+        raise InputError(path, None, cause, "Save it again.") from error
     ids = loaded.get_vocab()
     labels = np.zeros(max(ids.values()) + 1, np.int32)
     labels[list(ids.values())] = _labels_of(list(ids), tokens)

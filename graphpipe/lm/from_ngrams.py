@@ -1,6 +1,7 @@
 """Turns n-grams into a back-off graph, with a state for each history that has a word of its own."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -40,11 +41,8 @@ def ngrams_to_fst(model: NgramModel, words: Symbols) -> Fst:
     """Labels are ids in `words`, and n-grams with any other word are left out. Back-offs are epsilon arcs."""
     histories = plan_histories(model, words)
     # Under a unigram model the start's history is past the end of first_child, and has no children.
-    first_child = model.trie.first_child
-    children = first_child.take(histories.nodes + 1, mode="clip") - first_child.take(
-        histories.nodes, mode="clip"
-    )
-    room = offsets_of(children + 1)
+    first_child = partial(model.trie.first_child.take, mode="clip")
+    room = offsets_of(first_child(histories.nodes + 1) - first_child(histories.nodes) + 1)
 
     def build(span: tuple[int, int]) -> Fst:
         block = Fst.with_room(span[1] - span[0], int(room[span[1]] - room[span[0]]))

@@ -117,10 +117,8 @@ class FstStream:
 
 def join_blocks(blocks: Iterable[Fst], likely_states: int = 0, likely_arcs: int = 0) -> Fst:
     """One graph from blocks of its states. A guess at its size saves growing the arrays."""
-    offsets, finals = (
-        GrowingArray(np.int64, room=likely_states + 1),
-        GrowingArray(np.float32, room=likely_states),
-    )
+    offsets = GrowingArray(np.int64, room=likely_states + 1)
+    finals = GrowingArray(np.float32, room=likely_states)
     arcs = GrowingArray(ARC, room=likely_arcs)
     for block in blocks:
         offsets.append(block.offsets[:-1] + len(arcs))

@@ -42,6 +42,39 @@ class Spellings(NamedTuple):
         offsets, items = gather_rows(self.offsets, rows)
         return Spellings(self.word[rows], offsets, self.labels[items], self.cost[rows])
 
+    def renumbered(self, ids: Ints) -> "Spellings":
+        return self._replace(word=ids[self.word].astype(np.int32))
+
+    def keeping(self, kept: Flags) -> "Spellings":
+        return self if kept.all() else self.take(np.flatnonzero(kept))
+
+    def distinct(self) -> "Spellings":
+        """Of a word's equal spellings, the likeliest stays."""
+        variants = np.flatnonzero(np.bincount(self.word)[self.word] > 1)
+        variants = variants[np.argsort(-self.cost[variants], kind="stable")]
+        text, places = self.labels.tobytes(), self.offsets * self.labels.itemsize
+        columns = (variants, self.word[variants], places[variants], places[variants + 1])
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        likeliest = {(word, text[begin:end]): row for row, word, begin, end in rows}
+        kept = np.ones(len(self.word), bool)
+        kept[variants] = False
+        kept[list(likeliest.values())] = True
+        return self.keeping(kept)
+
+    def ends_with(self, label: int) -> Flags:
+        return self.labels[self.offsets[1:] - 1] == label
+
+    def trimmed(self, front: Ints, back: Ints) -> "Spellings":
+        """Take so many tokens off the two ends of each spelling."""
+        spans = np.column_stack([self.offsets[:-1] + front, self.offsets[1:] - back]).ravel()
+        offsets, items = gather_rows(spans, 2 * np.arange(len(self.word)))
+        return self._replace(offsets=offsets, labels=self.labels[items])
+
+    def with_last(self, label: int, chosen: Flags) -> "Spellings":
+        """Add a token to the end of the chosen spellings."""
+        labels = np.insert(self.labels, self.offsets[1:][chosen], label)
+        return self._replace(offsets=self.offsets + offsets_of(chosen), labels=labels)
+
     def of_words(self, words: Ints, num_words: int) -> "Spellings":
         """All spellings of each of these words, which are numbered anew by their place in `words`."""
         offsets, rows = gather_rows(offsets_of(np.bincount(self.word, minlength=num_words)), words)
@@ -58,6 +91,9 @@ class Spellings(NamedTuple):
     def covers(self, num_words: int) -> Flags:
         """For each word, whether it has a spelling."""
         return np.bincount(self.word, minlength=num_words) > 0
+
+
+NO_SPELLINGS = Spellings.of([], [])
 
 
 @artifact
@@ -78,9 +114,7 @@ class Lexicon:
         if self.silence is None:
             return self
         names = self.words.names[:-1] if self.silence == len(self.words) - 1 else self.words.names
-        return Lexicon(
-            Symbols(names), self.spellings.take(np.flatnonzero(self.spellings.word != self.silence))
-        )
+        return Lexicon(Symbols(names), self.spellings.keeping(self.spellings.word != self.silence))
 
     def extended(self, names: Sequence[str], spellings: Spellings) -> "Lexicon":
         """Add words, whose `spellings` number them by their place in `names`.
@@ -88,8 +122,6 @@ class Lexicon:
         Old words keep their ids, and their spellings if they have any.
         """
         words = self.words.extended(names)
-        added = spellings._replace(word=words.lookup(names)[spellings.word])
+        added = spellings.renumbered(words.lookup(names))
         is_new = ~self.spellings.covers(len(words))[added.word]
-        return replace(
-            self, words=words, spellings=self.spellings.followed_by(added.take(np.flatnonzero(is_new)))
-        )
+        return replace(self, words=words, spellings=self.spellings.followed_by(added.keeping(is_new)))

@@ -92,6 +92,6 @@ def test_blocks_and_threads_do_not_change_the_bytes(run, tmp_path, monkeypatch):
     settings = Task.random(5, order=4, letters="abcdef", num_words=30).write(tmp_path)
     whole = (run(settings | {"threads": 1}).out / "TLG.fst").read_bytes()
     monkeypatch.setattr("graphpipe.parallel.BLOCK_SIZE", 7)
-    monkeypatch.setattr("graphpipe.formats.line_blocks.MAX_LINE_BYTES", 64)
+    monkeypatch.setattr("graphpipe.formats.arpa.sections.MAX_LINE_BYTES", 64)
     again = run(settings | {"threads": 3, "cache_dir": str(tmp_path / "other")})
     assert (again.out / "TLG.fst").read_bytes() == whole

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from graphpipe.errors import InputError
-from graphpipe.formats import line_blocks
+from graphpipe.formats.arpa import sections
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.lm.from_ngrams import ngrams_to_fst
 from graphpipe.notes import collect_notes
@@ -28,7 +28,7 @@ def damaged_arpa(rng):
 
 if __name__ == "__main__":
     path, rounds, refused = Path(sys.argv[1], "lm.arpa"), int(sys.argv[2]), 0
-    line_blocks.MAX_LINE_BYTES = 200  # many blocks
+    sections.MAX_LINE_BYTES = 200  # many blocks
     for seed in range(rounds):
         path.write_bytes(damaged_arpa(random.Random(seed)))
         with collect_notes():

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphpipe.compile.lexicon_fst import lexicon_fst
 from graphpipe.compile.ranking import ambiguity_marks
-from graphpipe.types.arrays import Ints, gather_rows, offsets_of
+from graphpipe.types.arrays import Ints, offsets_of
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon
 
@@ -27,18 +27,14 @@ def disambiguate(grammar: Fst, lexicon: Lexicon) -> Disambiguated:
     Determinization then settles every word by its last token, so no word is left on an epsilon arc.
     """
     grammar, word_of_alias = _with_distinct_inputs(grammar, len(lexicon.words))
-    by_word = lexicon.spellings.take(np.argsort(lexicon.spellings.word, kind="stable"))
-    word_offsets = offsets_of(np.bincount(by_word.word, minlength=len(lexicon.words)))
-    alias_offsets, rows = gather_rows(word_offsets, word_of_alias)
     aliases = np.arange(1, len(word_of_alias) + 1, dtype=np.int32)
-    spellings = by_word.take(rows)._replace(word=np.repeat(aliases, np.diff(alias_offsets)))
+    spellings = lexicon.spellings.of_words(word_of_alias, len(lexicon.words)).renumbered(aliases)
 
     num_plain = int(spellings.labels.max(initial=0)) + 1
     marks = ambiguity_marks(spellings).astype(np.int64)
     last_tokens = spellings.offsets[1:][marks > 0] - 1
-    fused, numbers = np.unique(
-        marks[marks > 0] * num_plain + spellings.labels[last_tokens], return_inverse=True
-    )
+    marked_tokens = marks[marks > 0] * num_plain + spellings.labels[last_tokens]
+    fused, numbers = np.unique(marked_tokens, return_inverse=True)
     spellings.labels[last_tokens] = num_plain + numbers
 
     loops = aliases[word_of_alias == EPSILON]

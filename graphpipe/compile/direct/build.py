@@ -24,10 +24,8 @@ def build_directly(grammar: Fst, lexicon: Lexicon) -> Fst:
     """Any G will do. The result is linear in G's size, and the same for any number of threads."""
     check_field_range(int(np.diff(grammar.offsets).max()), "arcs from one state of G")
     dictionary = index_spellings(lexicon.spellings, len(lexicon.words))
-    roots, chain_arcs = (
-        GrowingArray(np.int32, room=grammar.num_states),
-        GrowingArray(ARC, room=grammar.num_arcs),
-    )
+    roots = GrowingArray(np.int32, room=grammar.num_states)
+    chain_arcs = GrowingArray(ARC, room=grammar.num_arcs)
 
     def blocks() -> Iterator[Fst]:
         chains, num_nodes = PairTable.empty(grammar.num_states), 0

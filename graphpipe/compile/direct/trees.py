@@ -22,20 +22,8 @@ INSIDE_TREE = -2
 # Keeps sums of probabilities finite and above zero. Look-ahead cancels out, so no path's cost changes.
 _LOOK_AHEAD_LIMIT = 600.0
 # `position` is that of the entry's next token in the dictionary, and `last` that of its last.
-_ENTRY = np.dtype(
-    (
-        np.record,
-        [
-            ("mass", "f8"),
-            ("cost", "f4"),
-            ("word", "i4"),
-            ("target", "i4"),
-            ("position", "i4"),
-            ("last", "i4"),
-        ],
-    ),
-    align=True,
-)
+_ENTRY_FIELDS = [("mass", "f8"), ("cost", "f4"), ("word", "i4"), ("target", "i4")]
+_ENTRY = np.dtype((np.record, [*_ENTRY_FIELDS, ("position", "i4"), ("last", "i4")]), align=True)
 _NODE = np.dtype((np.record, [("begin", "i4"), ("end", "i4"), ("potential", "f8")]))
 
 

@@ -19,8 +19,6 @@ from graphpipe.types.fst import Fst
 from .graphs import Drawing, check_size
 
 _EPSILON_SHOWN = "ε"
-# T and L are drawn without disambiguation symbols.
-_NO_LABELS = np.zeros(0, np.int32)
 
 
 def graph_dot(built: BuiltGrammar, name: str, graph: Fst, arguments: Sequence[str]) -> str:
@@ -33,11 +31,8 @@ def graph_dot(built: BuiltGrammar, name: str, graph: Fst, arguments: Sequence[st
         caption = f"{' '.join(words)}\nIn {name}, at a cost of {path.cost:z.4f}"
     else:
         check_size(name, graph.num_states, graph.num_arcs)
-        part, path, caption = (
-            SentenceGraph(graph, np.arange(graph.num_states)),
-            None,
-            f"{name}: {graph.describe()}",
-        )
+        part, path = SentenceGraph(graph, np.arange(graph.num_states)), None
+        caption = f"{name}: {graph.describe()}"
     if built.provenance.is_revised_by("plugin"):
         caption = f"{caption}\nA plugin changed G"
     outputs, states = (_EPSILON_SHOWN, *built.names[1:]), part.states.tolist()
@@ -48,7 +43,7 @@ def graph_dot(built: BuiltGrammar, name: str, graph: Fst, arguments: Sequence[st
 
 def topology_dot(built: BuiltGrammar, topology: TopologyName) -> str:
     check_size("T", len(built.speller.tokens.labels))
-    T = topology_fst(topology, built.speller.tokens, _NO_LABELS)
+    T = topology_fst(topology, built.speller.tokens, np.zeros(0, np.int32))
     check_size("T", T.num_states, T.num_arcs)
     # Two lists, so that an arc that writes its token is told from one that only reads it.
     names = [_EPSILON_SHOWN, *built.token_names]
@@ -56,7 +51,7 @@ def topology_dot(built: BuiltGrammar, topology: TopologyName) -> str:
 
 
 def lexicon_dot(built: BuiltGrammar) -> str:
-    return graph_dot(built, "L", lexicon_fst(built.lexicon.spellings, _NO_LABELS, _NO_LABELS), ())
+    return graph_dot(built, "L", lexicon_fst(built.lexicon.spellings), ())
 
 
 def _around_sentence(built: BuiltGrammar, graph: Fst, words: list[str]) -> SentenceGraph:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
@@ -19,11 +19,10 @@ from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
 from graphpipe.units import counted
 
 from .. import kinds
-from ..line_blocks import count_line_ends, line_at
 from . import lines
 from .levels import ConflictingRows, TrieBuilder
 from .lines import Context, Rows
-from .sections import HEADER, Block, read_sections
+from .sections import HEADER, Block, count_line_ends, line_at, read_sections
 
 _DECLARED_COUNT = re.compile(rb"ngram[ \t]+(\d{1,9})[ \t]*=[ \t]*(\d{1,30})", re.IGNORECASE)
 _FIELD = re.compile(rb"[^ \t\r\n]*")
@@ -160,13 +159,9 @@ class _Reading:
         return words
 
     def _line_of_row(self, context: Context, row: int) -> int:
-        for block, rows in self._parse_again(context):
+        blocks = (block for block in read_sections(self.path) if block.order == context.order)
+        for block, rows in map(partial(self._parse, context), blocks):
             if row < len(rows.position):
                 return line_at(self.path, block.offset + int(rows.position[row]))
             row -= len(rows.position)
         raise InputError(self.path, None, "it changed during the build.", "Run the command again.")
-
-    def _parse_again(self, context: Context) -> Iterator[tuple[Block, Rows]]:
-        return (
-            self._parse(context, block) for block in read_sections(self.path) if block.order == context.order
-        )

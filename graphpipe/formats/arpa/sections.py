@@ -1,6 +1,7 @@
-"""Cuts an ARPA file into its sections."""
+"""Cuts an ARPA file into its sections, as blocks of whole lines for kernels to parse."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,13 +9,14 @@ from pathlib import Path
 from graphpipe.errors import InputError
 from graphpipe.types.ngrams import MAX_ORDER
 
-from ..line_blocks import line_at, read_line_blocks
+from ..text import open_bytes
 
 HEADER = 0
 _PREAMBLE = -1
 _MARKER = re.compile(rb"\\(?:(data\\)|(\d{1,9})-grams:|end\\)[ \t]*(?=[\r\n])", re.IGNORECASE)
 # IRSTLM's own forms. They have ARPA's layout, but scores that are not yet interpolated, or are quantized.
 _IRSTLM = re.compile(rb"\s*([iq]ARPA)\s")
+MAX_LINE_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Block:
 def read_sections(path: Path) -> Iterator[Block]:
     """The header and each order in turn, in at least one block each."""
     order = _PREAMBLE
-    for offset, text in read_line_blocks(path):
+    for offset, text in _line_blocks(path):
         if not offset and (form := _IRSTLM.match(text)):
             cause = f"this is IRSTLM's {form[1].decode()}, whose scores are not those of an ARPA file."
             raise InputError(path, 1, cause, "Convert it: compile-lm --text=yes IN OUT")
@@ -46,18 +48,10 @@ def read_sections(path: Path) -> Iterator[Block]:
         if order != _PREAMBLE:
             yield Block(order, offset + begin, memoryview(text)[begin:])
     if order == _PREAMBLE:
-        raise InputError(
-            path,
-            None,
-            "this is not an ARPA file: no line reads \\data\\.",
-            "It must be UTF-8. For plain text, use lm.text.",
-        )
-    raise InputError(
-        path,
-        line_at(path, offset + len(text.rstrip())),
-        "the file ends without \\end\\, so it is cut short.",
-        "Copy or download it again.",
-    )
+        cause = "this is not an ARPA file: no line reads \\data\\."
+        raise InputError(path, None, cause, "It must be UTF-8. For plain text, use lm.text.")
+    cause = "the file ends without \\end\\, so it is cut short."
+    raise InputError(path, line_at(path, offset + len(text.rstrip())), cause, "Copy or download it again.")
 
 
 def _marker_lines(text: bytearray) -> Iterator[tuple[int, re.Match[bytes]]]:
@@ -78,3 +72,39 @@ def _check_next_order(path: Path, offset: int, found: int, expected: int) -> Non
     else:
         return
     raise InputError(path, line_at(path, offset), cause, remedy)
+
+
+def _line_blocks(path: Path) -> Iterator[tuple[int, bytearray]]:
+    """Each block's offset in the text, and its bytes, the last of which is a line end."""
+    with open_bytes(path) as file:
+        offset, rest = 0, bytearray(file.read(len(BOM_UTF8)).removeprefix(BOM_UTF8))
+        while chunk := file.read(MAX_LINE_BYTES):
+            block = rest + chunk
+            line_feed = block.rfind(b"\n")
+            # A final return waits for the next block, which may begin with its line feed.
+            end = max(line_feed, block.rfind(b"\r", line_feed + 1, -1)) + 1
+            rest = block[end:]
+            del block[end:]
+            if block:
+                yield offset, block
+            offset += end
+            if len(rest) > MAX_LINE_BYTES:
+                cause = f"the line is longer than {MAX_LINE_BYTES:,} bytes."
+                remedy = "Check that this is a text file of the right kind."
+                raise InputError(path, line_at(path, offset) if offset else 1, cause, remedy)
+        if rest:
+            yield offset, rest + b"\n"
+
+
+def line_at(path: Path, offset: int) -> int:
+    """The number of the line at an offset. It reads the file again, so that only errors pay for counting."""
+    line = 1
+    for begin, block in _line_blocks(path):
+        line += count_line_ends(block[: offset - begin])
+        if begin + len(block) >= offset:
+            break
+    return line
+
+
+def count_line_ends(text: bytes | bytearray) -> int:
+    return text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n")

@@ -113,12 +113,9 @@ class _Expander:
         rule = self.grammar.targets[reference]
         if (rule, target) not in self.entries:
             if inside >> self._bit(rule) & 1:
-                raise InputError(
-                    self.grammar.paths[reference],
-                    reference.line,
-                    f"the rule <{rule.name}> uses itself with more to follow, which no graph can hold.",
-                    "A rule may use itself only as its last item. Write other repeats with * or +.",
-                )
+                cause = f"the rule <{rule.name}> uses itself with more to follow, which no graph can hold."
+                remedy = "A rule may use itself only as its last item. Write other repeats with * or +."
+                raise InputError(self.grammar.paths[reference], reference.line, cause, remedy)
             self._open(rule, self._new_state(), target, inside)
         return self.entries[rule, target]
 

@@ -16,21 +16,8 @@ from graphpipe.types.arrays import Ints, offsets_of
 from graphpipe.types.fst import ARC, Fst
 from graphpipe.types.symbols import Symbols
 
-from .layout import (
-    ALIGNED_VERSION,
-    ALIGNMENT,
-    ARC_WORDS,
-    CONST_STATE,
-    COUNTS,
-    HAS_INPUT_TABLE,
-    HAS_OUTPUT_TABLE,
-    IS_ALIGNED,
-    MAGIC,
-    PROPERTIES_OF_TYPE,
-    STATE_WORDS,
-    TABLE_MAGIC,
-    copy_arcs,
-)
+from . import layout
+from .layout import ARC_WORDS, STATE_WORDS, copy_arcs
 
 
 class LabelledFst(NamedTuple):
@@ -49,23 +36,20 @@ def read_vector_fst(path: Path) -> Fst:
 def read_binary_fst(path: Path) -> LabelledFst:
     with open_bytes(path) as file:
         source = _Source(path, file.read())
-    source.require(source.take(len(MAGIC)) == MAGIC, "it does not begin as OpenFst's files do")
+    source.require(source.take(len(layout.MAGIC)) == layout.MAGIC, "it does not begin as OpenFst's files do")
     fst_type, arc_type = source.string(), source.string()
-    if fst_type not in PROPERTIES_OF_TYPE or arc_type != "standard":
-        raise InputError(
-            path,
-            None,
-            f"this FST has the type {fst_type[:40]!r} and {arc_type[:40]!r} arcs.",
-            "Convert it to a vector or const FST with standard arcs, or to text with fstprint.",
-        )
-    version, flags, _, start, num_states, num_arcs = source.unpack(COUNTS)
-    inputs = source.table() if flags & HAS_INPUT_TABLE else None
-    outputs = source.table() if flags & HAS_OUTPUT_TABLE else None
+    if fst_type not in layout.PROPERTIES_OF_TYPE or arc_type != "standard":
+        cause = f"this FST has the type {fst_type[:40]!r} and {arc_type[:40]!r} arcs."
+        remedy = "Convert it to a vector or const FST with standard arcs, or to text with fstprint."
+        raise InputError(path, None, cause, remedy)
+    version, flags, _, start, num_states, num_arcs = source.unpack(layout.COUNTS)
+    inputs = source.table() if flags & layout.HAS_INPUT_TABLE else None
+    outputs = source.table() if flags & layout.HAS_OUTPUT_TABLE else None
     if fst_type == "vector":
         fst = _read_vector_body(source, num_states)
     else:
-        is_aligned = version == ALIGNED_VERSION or bool(flags & IS_ALIGNED)
-        fst = _read_const_body(source, num_states, num_arcs, ALIGNMENT if is_aligned else 1)
+        is_aligned = version == layout.ALIGNED_VERSION or bool(flags & layout.IS_ALIGNED)
+        fst = _read_const_body(source, num_states, num_arcs, layout.ALIGNMENT if is_aligned else 1)
     source.require(source.bytes_left == 0, "there are bytes after its last state")
     source.require(start < fst.num_states, "its start state does not exist")
     source.require(fst.arcs["target"].max(initial=-1) < fst.num_states, "an arc leads to no state")
@@ -97,8 +81,8 @@ class _Source:
         self.position += size
         return self.content[self.position - size : self.position]
 
-    def unpack(self, layout: str) -> tuple[int, ...]:
-        return struct.unpack(layout, self.take(struct.calcsize(layout)))
+    def unpack(self, fields: str) -> tuple[int, ...]:
+        return struct.unpack(fields, self.take(struct.calcsize(fields)))
 
     def array(self, dtype: DTypeLike, count: int, alignment: int = 1) -> NDArray[Any]:
         self.take(-self.position % alignment)
@@ -112,7 +96,7 @@ class _Source:
             raise InputError(self.path, None, cause, "Compile it with UTF-8 symbol tables.") from error
 
     def table(self) -> Symbols:
-        self.require(self.unpack("<i") == (TABLE_MAGIC,), "a symbol table is missing")
+        self.require(self.unpack("<i") == (layout.TABLE_MAGIC,), "a symbol table is missing")
         self.string()
         _, count = self.unpack("<qq")
         return symbols_of(self.path, ((None, self.string(), self.unpack("<q")[0]) for _ in range(count)))
@@ -133,7 +117,7 @@ def _read_vector_body(source: _Source, num_states: int) -> Fst:
 
 
 def _read_const_body(source: _Source, num_states: int, num_arcs: int, alignment: int) -> Fst:
-    states = source.array(CONST_STATE, num_states, alignment)
+    states = source.array(layout.CONST_STATE, num_states, alignment)
     arcs = source.array(ARC, num_arcs, alignment)
     offsets = offsets_of(states["size"])
     adds_up = offsets[-1] == num_arcs and np.array_equal(offsets[:-1], states["first"])

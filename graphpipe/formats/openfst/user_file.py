@@ -14,12 +14,7 @@ from graphpipe.fst.connect import connect
 from graphpipe.notes import examples, warn
 from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, Fst, WordGraph
-from graphpipe.types.symbols import (
-    EPSILON_NAME,
-    MISSING,
-    RESERVED_SYMBOL,
-    Symbols,
-)
+from graphpipe.types.symbols import EPSILON_NAME, MISSING, RESERVED_SYMBOL, Symbols
 from graphpipe.units import counted
 
 from .binary import LabelledFst, read_binary_fst

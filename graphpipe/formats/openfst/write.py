@@ -10,20 +10,8 @@ from graphpipe.types.arrays import Ints, Records, check_id_range
 from graphpipe.types.fst import Fst, FstStream
 from graphpipe.types.symbols import Symbols
 
-from .layout import (
-    ARC_WORDS,
-    CONST_STATE,
-    COUNTS,
-    HAS_INPUT_TABLE,
-    HAS_OUTPUT_TABLE,
-    MAGIC,
-    PROPERTIES_OF_TYPE,
-    STATE_WORDS,
-    TABLE_MAGIC,
-    VERSION,
-    Tables,
-    copy_arcs,
-)
+from . import layout
+from .layout import ARC_WORDS, STATE_WORDS, Tables, copy_arcs
 
 
 def write_vector_fst(
@@ -46,7 +34,7 @@ def write_const_fst(
     """Like `write_vector_fst`. All states come before all arcs, so the stream is read twice."""
     states, num_arcs = [], 0
     for block in graph.blocks():
-        states.append(np.empty(block.num_states, CONST_STATE))
+        states.append(np.empty(block.num_states, layout.CONST_STATE))
         _describe_states(block, num_arcs, states[-1])
         num_arcs += block.num_arcs
     check_id_range(num_arcs, "arcs of a const FST")
@@ -59,14 +47,16 @@ def write_const_fst(
 
 
 def _header(fst_type: str, properties: int, num_states: int, num_arcs: int, tables: Tables | None) -> bytes:
-    flags = HAS_INPUT_TABLE | HAS_OUTPUT_TABLE if tables else 0
-    properties |= PROPERTIES_OF_TYPE[fst_type]
-    counts = struct.pack(COUNTS, VERSION, flags, properties, 0, num_states, num_arcs)
-    return b"".join([MAGIC, _string(fst_type), _string("standard"), counts, *map(_table, tables or ())])
+    flags = layout.HAS_INPUT_TABLE | layout.HAS_OUTPUT_TABLE if tables else 0
+    properties |= layout.PROPERTIES_OF_TYPE[fst_type]
+    counts = struct.pack(layout.COUNTS, layout.VERSION, flags, properties, 0, num_states, num_arcs)
+    names = b"".join(map(_table, tables or ()))
+    return layout.MAGIC + _string(fst_type) + _string("standard") + counts + names
 
 
 def _table(symbols: Symbols) -> bytes:
-    head = struct.pack("<i", TABLE_MAGIC) + _string("symbols") + struct.pack("<qq", *[len(symbols)] * 2)
+    head = struct.pack("<i", layout.TABLE_MAGIC) + _string("symbols")
+    head += struct.pack("<qq", len(symbols), len(symbols))
     return head + b"".join(_string(name) + struct.pack("<q", i) for i, name in enumerate(symbols.names))
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphpipe.errors import ConfigError, LimitError
+from graphpipe.fst.renumber import relabelled
 from graphpipe.grammar.backoff import states_between_words
 from graphpipe.grammar.weights import weighed
 from graphpipe.lang.pieces import CONTINUES, OPENS
@@ -46,9 +47,8 @@ def splice(
     _refuse_piece_names(lexicon)
     pieces = model.pieces
     extended = lexicon.extended(pieces.words.names, pieces.spellings)
-    one_word = weighed(model.fst, weights.scale, word_bonus=0)
-    for side in ("ilabel", "olabel"):
-        one_word.arcs[side] = extended.words.lookup(pieces.words.names)[one_word.arcs[side]]
+    labels = extended.words.lookup(pieces.words.names)
+    one_word = relabelled(weighed(model.fst, weights.scale, word_bonus=0), labels)
     one_word.arcs_of(0)["cost"] += np.float32(weights.unknown_cost)
     entries = _entries(G, lexicon.words.lookup(UNKNOWN_WORDS), backoff_state, weights)
     opened, origins = _with_copies(G, one_word, entries, backoff_state)

@@ -56,7 +56,7 @@ def read(tmp_path):
 @pytest.mark.parametrize("block_bytes", [64, 1 << 20])
 @pytest.mark.parametrize("order", range(1, 8))
 def test_random_models_are_read_as_written(read, monkeypatch, order, block_bytes):
-    monkeypatch.setattr("graphpipe.formats.line_blocks.MAX_LINE_BYTES", block_bytes * order)
+    monkeypatch.setattr("graphpipe.formats.arpa.sections.MAX_LINE_BYTES", block_bytes * order)
     words = ["a", "ab", "1", "-0.5", "a\\b", "\\end\\", "seven77", "eight888", "eight889", "日本\u3000語"]
     ngrams = random_ngrams(random.Random(order), words, order)
     expected = {ngram: (score, backoff or 0) for ngram, (score, backoff) in ngrams.items()}
@@ -161,7 +161,7 @@ REFUSED = [
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(("content", "line", "cause"), REFUSED, ids=[cause for _, _, cause in REFUSED])
 def test_a_fault_is_named_with_its_line(read, monkeypatch, content, line, cause, line_end):
-    monkeypatch.setattr("graphpipe.formats.line_blocks.MAX_LINE_BYTES", 23)
+    monkeypatch.setattr("graphpipe.formats.arpa.sections.MAX_LINE_BYTES", 23)
     with pytest.raises(InputError, match=cause) as error:
         read(content.replace("\n", line_end))
     assert error.value.line == line
