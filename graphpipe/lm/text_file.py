@@ -12,7 +12,7 @@ from graphpipe.errors import InputError
 from graphpipe.formats.text import open_text, read_rows, read_text, split_fields
 from graphpipe.formats.transcripts import read_transcripts
 from graphpipe.letter_case import fold
-from graphpipe.notes import examples, note
+from graphpipe.notes import examples, note, warn
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
@@ -48,6 +48,8 @@ def read_corpus(
     ids = [] if has_ids is False else _apparent_ids(path, _DIGIT.search, is_test=False)
     if ids and not has_ids:
         raise _ids_or_words(path, ids, ids_key)
+    if has_ids and not ids:
+        _warn_of_repeated_ids(path, ids_key)
     blocks = with_progress(_blocks(path, bool(has_ids)), "reading the text")
     corpus = _with_words(path, Corpus.of_text(blocks, unit))
     _refuse_reserved_words(path, corpus)
@@ -61,6 +63,11 @@ def read_corpus(
         )
     _warn_of_strays(corpus, counts)
     return corpus
+
+
+def begins_with_ids(path: Path) -> bool:
+    """Whether `read_corpus` needs to be told what the first fields are."""
+    return bool(_apparent_ids(path, _DIGIT.search, is_test=False))
 
 
 def read_test_text(path: Path, unit: Unit | None, has_ids: bool) -> Corpus:
@@ -89,10 +96,21 @@ def _with_words(path: Path, corpus: Corpus) -> Corpus:
     return corpus
 
 
+def _first_rows(path: Path) -> list[list[str]]:
+    with open_text(path) as text:
+        return [fields for line in text.readlines(BLOCK_CHARACTERS) if (fields := split_fields(line))]
+
+
+def _warn_of_repeated_ids(path: Path, key: str) -> None:
+    uses = Counter(row[0] for row in _first_rows(path))
+    if len(uses) < MIN_SHARE_WITH_IDS * uses.total():
+        shown = examples([first for first, count in uses.most_common() if count > 1])
+        warn("lm", f"{key}=true leaves out first fields that repeat, as words do and ids do not: {shown}")
+
+
 def _apparent_ids(path: Path, may_be_id: Callable[[str], object], is_test: bool) -> list[str]:
     """The first fields, if enough lines begin as in Kaldi's `text`: each with one of its own."""
-    with open_text(path) as text:
-        rows = [fields for line in text.readlines(BLOCK_CHARACTERS) if (fields := split_fields(line))]
+    rows = _first_rows(path)
     uses, words = Counter(row[0] for row in rows), [word for row in rows for word in row[1:]]
     if not is_test:
         uses.update(words)

@@ -93,6 +93,12 @@ def test_text_that_would_lose_its_words_is_refused(run, write, key, text, more, 
         run({key: write(text)} | more, "lm")
 
 
+def test_ids_that_repeat_like_words_get_a_warning(run, write):
+    for text, is_warned in [("the cat\nthe dog\n", True), ("one cat\ntwo dogs\n", False)]:
+        record = run({"lm.text": write(text), "lm.text_ids": True}, "lm")
+        assert any("first fields that repeat" in note.text for note in record.notes) == is_warned
+
+
 def test_only_a_new_lm_is_written_beside_the_graph(run):
     assert not (run(LANG | ARPA).out / "lm.arpa").exists()
     assert not (run(LANG | ARPA | {"lm.prune": 0}).out / "lm.arpa").exists()
