@@ -14,7 +14,8 @@ from omegaconf import OmegaConf
 
 from graphpipe.errors import InputError
 
-from .saved import PRIMARY_CONFIG, drop_replaced_files, migrate
+from .migrate import spell_out_defaults
+from .saved import PRIMARY_CONFIG, drop_replaced_files
 from .schema import known_keys
 from .source import YAML_SUFFIXES, ConfigSource
 from .trust import check_harmless, untrusted
@@ -62,7 +63,7 @@ class ConfigFiles(config_source.ConfigSource):
         if isinstance(defaults, list):
             if config_path == _SAVED_RUN:
                 defaults = [entry for entry in defaults if entry != PRIMARY_CONFIG]
-                migrate(content, text)
+                spell_out_defaults(content, text)
                 drop_replaced_files(content, self.chosen_groups)
             elif config_path == self.source.name and self.source.saved:
                 defaults = [f"/{_SAVED_RUN}@_global_", *defaults]

@@ -20,6 +20,7 @@ from packaging.version import Version
 
 from .compose import config_errors
 from .files import ConfigFiles
+from .migrate import spell_out_guesses
 from .overrides import Setting, as_words, to_hydra
 from .presets import place_presets
 from .source import ConfigSource
@@ -67,6 +68,8 @@ class Loader(ConfigLoaderImpl):
         defaults = self.compute_defaults_list(config_name, words, run_mode)
         self.files.prepare(defaults.defaults, defaults.overrides.known_choices)
         config = self._load_keeping_slot_paths(config_name, words, run_mode)
+        if manifest := self.files.source.saved_by():
+            spell_out_guesses(config, manifest)
         config.hydra.overrides.task = [word for word in overrides if not _HYDRA_OVERRIDE.match(word)]
         # Relative paths, and so the cache, are the same for all jobs; and a result has its own config.yaml.
         config.hydra.job.chdir = False

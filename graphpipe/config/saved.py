@@ -8,7 +8,7 @@ from omegaconf import OmegaConf
 
 PRIMARY_CONFIG = "graphpipe"
 # Version 1 has no such line.
-_FIRST_LINE = "# graphpipe config, version 2\n"
+VERSION_LINE = "# graphpipe config, version 2\n"
 # The files that a preset of each group stands for.
 _PRESET_FILES = {
     "lang": ("lang.tokens", "lang.lexicon", "lang.tokenizer", "lm.words"),
@@ -30,13 +30,7 @@ def saved_config_text(values: Mapping[str, Any]) -> str:
         for group in groups:
             section = section.setdefault(group, {})
         section[name] = _literal(value)
-    return _FIRST_LINE + OmegaConf.to_yaml(nested)
-
-
-def migrate(saved: dict[str, Any], text: str) -> None:
-    """Spell out the defaults that have changed since an earlier release saved this config."""
-    if not text.startswith(_FIRST_LINE) and saved.get("target") == "wenet" and not saved.get("topology"):
-        saved["topology"] = "standard"
+    return VERSION_LINE + OmegaConf.to_yaml(nested)
 
 
 def drop_replaced_files(saved: dict[str, Any], groups: Iterable[str]) -> None:

@@ -23,6 +23,7 @@ class Manifest:
     inputs: dict[str, FileRecord]
     graphs: list[str]
     outputs: dict[str, FileRecord]  # by name, the graphs first
+    notes: list[str]  # the text of each
 
     def changed_inputs(self, inputs: dict[str, FileRecord]) -> list[str]:
         """The keys whose files have other content now. A new file in a folder counts."""
@@ -68,6 +69,7 @@ def read_manifest(folder: Path) -> Manifest | None:
                 name: FileRecord(name, file["size"], file["sha256"])
                 for name, file in sorted(content["outputs"].items(), key=lambda item: item[0] not in graphs)
             },
+            notes=[str(note["text"]) for stage in content["stages"] for note in stage["notes"]],
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None

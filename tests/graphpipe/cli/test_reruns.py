@@ -68,6 +68,31 @@ def test_a_wenet_run_stored_in_format_1_keeps_its_topology(cli, tmp_path):
     assert keys_of(cli, "rerun", "stored").topology == "standard"
 
 
+@pytest.fixture
+def stored_guesses(tmp_path):
+    """A run of format 1 with counts for hotwords, and with utterance ids in all its texts but one."""
+    stored = shutil.copytree(STORED_RUN.with_name("stored_guesses"), tmp_path / "stored")
+    config = stored / "out/config.yaml"
+    config.write_text(config.read_text().replace("/data/", f"{stored}/"))
+    return stored
+
+
+def test_a_run_stored_in_format_1_reads_ids_and_counts_as_it_did(cli, stored_guesses, tmp_path):
+    cli("rerun", "stored/out", "out=second")
+    cli("rerun", "second", "out=third")
+    outputs = manifest_of(stored_guesses / "out")["outputs"]
+    for name in ("TLG.fst", "words.txt", "lm.arpa"):
+        assert result_in(tmp_path / "third")[name] == outputs[name]["sha256"]
+
+
+def test_what_format_1_guessed_yields_to_other_files_and_to_keys(cli, stored_guesses):
+    (stored_guesses / "hotwords.txt").write_text("ab\t5\n")
+    keys = keys_of(cli, "rerun", "stored/out", "lm.text=stored/more.txt", "lm.mix_dev_ids=false")
+    assert "weights_are" not in keys.hotwords and "text_ids" not in keys.lm
+    assert keys.lm.mix_dev_ids is False
+    assert [entry.get("ids") for entry in keys.lm.mix] == [None, True]
+
+
 def test_a_rerun_of_tune_decodes_with_the_tuned_values(cli, tmp_path):
     cli("tune", *SAMPLE, "+eval=char", "out=first")
     cli("rerun", "first", "out=second")
