@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Annotated, Any, BinaryIO, ClassVar, Literal, get_args
 
-from graphpipe.choices import OneOf
 from graphpipe.compile.ctc.shapes import SHAPES, TopologyName
 from graphpipe.compile.forecast import GraphSize, LgSize, predict_tlg
 from graphpipe.engine.registry import registered_stages
@@ -18,6 +17,7 @@ from graphpipe.formats.openfst.layout import Tables
 from graphpipe.notes import note
 from graphpipe.types.fst import Fst, FstStream
 from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.options import OneOf
 from graphpipe.types.tokens import Tokens
 
 

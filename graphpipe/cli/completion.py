@@ -48,9 +48,8 @@ def completions(line: str) -> list[str]:
     elif "cache" in before and not set(before) & set(ACTIONS):
         options = list(ACTIONS)
     else:
-        options = [f"{plus}{key}=" for key in [*keys, _LAUNCHER]] + [
-            f"{plus or '+'}{group}=" for group in groups
-        ]
+        options = [f"{plus}{key}=" for key in [*keys, _LAUNCHER]]
+        options += [f"{plus or '+'}{group}=" for group in groups]
         options += [] if set(before) & set(commands()) else commands()
     return sorted({option for option in options if option.startswith(word)})
 

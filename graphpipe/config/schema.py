@@ -82,10 +82,9 @@ def takes_text(key: str) -> bool:
 
 def check_key(key: str) -> None:
     """Refuse a key that no value could make right. A section passes, and so does a part of a mapping."""
-    if not any(
-        f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}.") for other in [*known_keys(), "hydra"]
-    ):
-        raise ConfigError(f"Unknown key {key}.", _suggestion(key, known_keys()))
+    known = [*known_keys(), "hydra"]
+    if not any(f"{key}.".startswith(f"{other}.") or other.startswith(f"{key}.") for other in known):
+        raise _unknown_key(key)
 
 
 def takes_arguments(command: str) -> bool:
@@ -95,31 +94,29 @@ def takes_arguments(command: str) -> bool:
 
 
 def resembles_key(key: str) -> bool:
-    return key.partition(".")[0] in {"hydra", *_sections(known_keys())} or bool(_nearest(key, known_keys()))
+    return key.partition(".")[0] in {"hydra", *_sections()} or bool(_nearest(key))
 
 
 def validate_config(settings: Mapping[str, Any]) -> Config:
     settings = dict(settings)
     from_environment = settings.pop(FROM_ENVIRONMENT, ())
-    given = dict(_flatten(settings, "", known_keys()))
+    given = dict(_flatten(settings))
     run = _validate(RunOptions, given)
     return Config(given, run, [_validate(stage, given) for stage in registered_stages()], from_environment)
 
 
-def _flatten(
-    settings: Mapping[str, Any], prefix: str, known: Mapping[str, object]
-) -> Iterator[tuple[str, Any]]:
+def _flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Dotted keys and their values. A null value stands for the default."""
     for name, value in settings.items():
         key = f"{prefix}{name}"
-        members = [other for other in known if other.startswith(f"{key}.")]
-        if key in known:
+        members = [other for other in known_keys() if other.startswith(f"{key}.")]
+        if key in known_keys():
             if value is not None:
                 yield key, value
         elif isinstance(value, Mapping) and (members or value):
-            yield from _flatten(value, f"{key}.", known)
+            yield from _flatten(value, f"{key}.")
         elif not members:
-            raise ConfigError(f"Unknown key {key}.", _suggestion(key, known))
+            raise _unknown_key(key)
         elif value is not None:
             raise ConfigError(
                 f"{key} is a section of keys, and cannot be {value}.",
@@ -127,20 +124,18 @@ def _flatten(
             )
 
 
-def _sections(known: Mapping[str, object]) -> set[str]:
-    return {key.partition(".")[0] for key in known}
+def _sections() -> set[str]:
+    return {key.partition(".")[0] for key in known_keys()}
 
 
-def _nearest(key: str, known: Mapping[str, object]) -> str:
-    misplaced = [other for other in known if other.rpartition(".")[2] == key.rpartition(".")[2]]
-    return did_you_mean(key, misplaced) or did_you_mean(key, {*known, *_sections(known)})
+def _nearest(key: str) -> str:
+    misplaced = [other for other in known_keys() if other.rpartition(".")[2] == key.rpartition(".")[2]]
+    return did_you_mean(key, misplaced) or did_you_mean(key, {*known_keys(), *_sections()})
 
 
-def _suggestion(key: str, known: Mapping[str, object]) -> str:
-    return (
-        _nearest(key, known)
-        or "`graphpipe --help` lists the keys. If this is text and not a key, put it last, after --."
-    )
+def _unknown_key(key: str) -> ConfigError:
+    remedy = "`graphpipe --help` lists the keys. If this is text and not a key, put it last, after --."
+    return ConfigError(f"Unknown key {key}.", _nearest(key) or remedy)
 
 
 def _validate(model: type[Model], given: dict[str, Any]) -> Model:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import xxhash
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from graphpipe.notes import Note
 
@@ -86,14 +86,10 @@ class Cache:
                 return read_entry(folder)
         return None
 
-    @contextmanager
-    def lock(self, key: str) -> Iterator[None]:
+    def lock(self, key: str) -> BaseFileLock:
         """Held while a key is computed. It only saves work: the atomic rename keeps entries whole."""
-        with ExitStack() as held:
-            with suppress(OSError):
-                # Not thread-local, because the thread that stores the entry releases it.
-                held.enter_context(FileLock(self.writable / LOCKS / key, thread_local=False))
-            yield
+        # Not thread-local, because the thread that stores the entry releases it.
+        return FileLock(self.writable / LOCKS / key, thread_local=False)
 
     def store(
         self,

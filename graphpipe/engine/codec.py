@@ -15,8 +15,7 @@ from graphpipe.types.artifact import ARTIFACT_CLASSES, artifact_name
 
 from .inputs import file_digest
 from .results import NewFile, StoredFile
-from .write_behind import write_behind
-from .writing import write_file
+from .writing import write_behind, write_file
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 

@@ -67,7 +67,8 @@ def _run_command(config: Config, command: str, record: RunRecord, open_caches: E
     record.config = config.values_for([step.stage for step in plan.steps])
     record.config_command = command
     cache = open_caches.enter_context(open_cache(config.run.cache_dir, [keys[step] for step in plan.steps]))
-    with Runner(plan, keys, cache) as runner, ThreadPoolExecutor(1) as background:
+    with ExitStack() as until_done, ThreadPoolExecutor(1) as background:
+        runner = Runner(plan, keys, cache, until_done)
         inputs = background.submit(lambda: {file.key: file.described() for file in keys.all_inputs()})
         results = [result for goal in plan.goals if not goal.runs_last for result in runner.results_of(goal)]
         last_steps = {goal: runner.arguments_of(goal) for goal in plan.goals if goal.runs_last}

@@ -10,7 +10,7 @@ from typing import Any
 import xxhash
 from pydantic_core import to_jsonable_python
 
-from graphpipe.choices import OneOf
+from graphpipe.types.options import OneOf
 
 from .inputs import InputFile, identify_input
 from .plan import Plan, Step

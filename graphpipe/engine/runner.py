@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from graphpipe.errors import GraphpipeError
@@ -21,7 +21,7 @@ log = logging.getLogger("graphpipe")
 
 
 class Runner:
-    def __init__(self, plan: Plan, keys: Keys, cache: Cache) -> None:
+    def __init__(self, plan: Plan, keys: Keys, cache: Cache, until_done: ExitStack) -> None:
         self.plan = plan
         self.keys = keys
         self.cache = cache
@@ -30,18 +30,9 @@ class Runner:
         self._seconds = dict.fromkeys(plan.steps, 0.0)
         self._computed: set[Step] = set()
         self._damaged: set[Step] = set()
-        self._writer = ThreadPoolExecutor(1)
+        self._advance = until_done.enter_context(progress_bar("stages", len(plan.steps), "stage"))
+        self._writer = until_done.enter_context(ThreadPoolExecutor(1))
         self._writes: list[Future[None]] = []
-
-    def __enter__(self) -> "Runner":
-        with ExitStack() as stack:
-            self._advance = stack.enter_context(progress_bar("stages", len(self.plan.steps), "stage"))
-            stack.enter_context(self._writer)
-            self._cleanup = stack.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
 
     def results_of(self, step: Step) -> list[Any]:
         return [self.obtain(step, artifact) for artifact in step.stage.gives]
@@ -54,7 +45,8 @@ class Runner:
             # A lock's holder waits only for its ancestors' locks, so jobs cannot wait in a circle.
             with ExitStack() as lock:
                 if step.stored:
-                    lock.enter_context(self.cache.lock(self.keys[step]))
+                    with suppress(OSError):
+                        lock.enter_context(self.cache.lock(self.keys[step]))
                 if not self._load(step, artifact):
                     self._compute(step, lock)
         return self._values[step, artifact]

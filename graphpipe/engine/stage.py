@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Union, get_
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
-from graphpipe.choices import OneOf
 from graphpipe.types.options import FilePath as FilePath
+from graphpipe.types.options import OneOf
 from graphpipe.types.options import Options as Options
 from graphpipe.types.options import absolute_path as absolute_path
 

@@ -2,10 +2,11 @@
 
 import hashlib
 import io
+import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
@@ -13,7 +14,6 @@ import numpy as np
 import xxhash
 
 from .results import NewFile
-from .write_behind import write_behind
 
 # Below this, handing bytes to a thread takes longer than writing them.
 _LEAST_BYTES_FOR_THREADS = 1 << 16
@@ -21,6 +21,7 @@ _LEAST_BYTES_FOR_THREADS = 1 << 16
 _MAX_PENDING = 4
 # A cached graph of up to this size is read back without the disk.
 _KEPT_IN_MEMORY = 512 << 20
+_STEP = 8 << 20
 
 Sink = Callable[[Any], object]
 
@@ -73,3 +74,24 @@ class _Tee(io.RawIOBase):
     def wait(self, writes_left: int = 0) -> None:
         while len(self.pending) > writes_left * len(self.sinks):
             self.pending.popleft().result()
+
+
+@contextmanager
+def write_behind(path: Path, kept_bytes: int = 0) -> Iterator[Callable[[memoryview], None]]:
+    """A function that appends bytes to a new file. Only the first `kept_bytes` stay in the file cache.
+
+    Linux keeps all that is written in fresh pages, which in a virtual machine can cost more than making the
+    graph did. So what has been written is sent on to the disk, and its pages serve again for what follows.
+    """
+    released = kept_bytes
+
+    def write(content: memoryview) -> None:
+        nonlocal released
+        for begin in range(0, len(content), _STEP // 2):
+            file.write(content[begin : begin + _STEP // 2])
+            if file.tell() >= released + _STEP and hasattr(os, "posix_fadvise"):
+                released += _STEP
+                os.posix_fadvise(file.fileno(), kept_bytes, released - kept_bytes, os.POSIX_FADV_DONTNEED)
+
+    with path.open("wb") as file:
+        yield write

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphpipe.kernels.trie import find_child
 from graphpipe.lm.from_ngrams import plan_histories
 from graphpipe.types.arrays import Ints
 from graphpipe.types.ngrams import ROOT, NgramModel
@@ -39,9 +40,8 @@ class Ngrams:
         trie = self.model.trie
         if word not in self.model.words or history >= len(trie.backoff):
             return None
-        first, end = trie.first_child[history : history + 2]
-        found = first + np.flatnonzero(trie.word[first:end] == self.model.words.ids[word])
-        return int(found[0]) if len(found) else None
+        node = int(find_child(trie, history, self.model.words.ids[word]))
+        return node if node >= 0 else None
 
     def backoff_cost(self, history: int) -> float:
         backoffs = self.model.trie.backoff

@@ -124,16 +124,12 @@ def _lexicon_text(tokens: Tokens, lexicon: Lexicon) -> str:
     )
 
 
-def _with_usual_blank(tokens: Tokens) -> tuple[str, ...]:
+def _with_usual_blank(tokens: Tokens) -> list[str]:
     """Any other token called <blk> or <eps> has its column added to keep it apart."""
-    return tuple(
-        BLANK_NAME
-        if column == tokens.blank
-        else f"{own}{column}"
-        if own in (BLANK_NAME, EPSILON_NAME)
-        else own
-        for column, own in enumerate(tokens.names)
-    )
+    reserved = (BLANK_NAME, EPSILON_NAME)
+    names = [f"{name}{column}" if name in reserved else name for column, name in enumerate(tokens.names)]
+    names[tokens.blank] = BLANK_NAME
+    return names
 
 
 def _without_spaces(names: Sequence[str]) -> Sequence[str]:

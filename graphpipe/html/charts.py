@@ -1,11 +1,11 @@
 """Small charts, drawn in the page itself. Their colours come from the style sheet."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .markup import Html, join, tag
+from .page import Html, join, tag
 
 _WIDTH, _HEIGHT = 480, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, _WIDTH - 18, 16, _HEIGHT - 44
@@ -25,11 +25,11 @@ def bar(value: float, largest: float) -> Html:
     return tag("span", tag("span", style=f"width:{share:.1f}%"), class_="bar")
 
 
-def bar_chart(labels: Sequence[str], values: Sequence[float], show: Callable[[float], str]) -> Html:
-    largest = max(values, default=0)
+def bar_chart(bars: Collection[tuple[str, float]], show: Callable[[float], str]) -> Html:
+    largest = max((value for _, value in bars), default=0)
     rows = (
         join(tag("span", label), bar(value, largest), tag("span", show(value), class_="number"))
-        for label, value in zip(labels, values, strict=True)
+        for label, value in bars
     )
     return tag("div", *rows, class_="bars")
 

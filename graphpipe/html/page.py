@@ -1,14 +1,47 @@
-"""The frame of a page, and the blocks that fill it."""
+"""A page and the blocks that fill it. Text stays text: whatever is not already Html is escaped."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from .markup import Html, join, tag
+# Control characters and lone surrogates, which XML forbids and UTF-8 cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+class Html(str):
+    """Markup that is placed in a page as it is."""
+
 
 _HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 )
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def join(*parts: object) -> Html:
+    """The parts one after another. None is left out."""
+    return Html("".join(_markup_of(part) for part in parts if part is not None))
+
+
+def tag(name: str, /, *children: object, **attributes: object) -> Html:
+    """An element. Write `class_` for `class` and `text_anchor` for `text-anchor`; None sets nothing."""
+    settings = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{_markup_of(value)}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    return Html(f"<{name}{settings}>{join(*children)}</{name}>")
+
+
+def _markup_of(part: object) -> str:
+    if isinstance(part, Html):
+        return part
+    text = f"{part:.5g}" if isinstance(part, float) else printable(str(part))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&quot;")
 
 
 def page(title: str, subtitle: object, *blocks: Html | None) -> str:
@@ -45,18 +78,13 @@ def tiles(figures: Iterable[tuple[str, str, str]]) -> Html:
     return tag("div", *boxes, class_="tiles")
 
 
-def table(
-    head: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    numeric: Collection[str] = (),
-    marked: int | None = None,
-) -> Html:
-    """The columns named in `numeric` are set to the right, and the row numbered `marked` stands out."""
+def table(head: Sequence[str], rows: Iterable[Sequence[object]], numeric: Collection[str] = ()) -> Html:
+    """The columns named in `numeric` are set to the right."""
     kinds = ["number" if name in numeric else None for name in head]
 
-    def line(cell: str, values: Sequence[object], kind: str | None = None) -> Html:
+    def line(cell: str, values: Sequence[object]) -> Html:
         cells = (tag(cell, value, class_=own) for value, own in zip(values, kinds, strict=True))
-        return join(tag("tr", *cells, class_=kind), "\n")
+        return join(tag("tr", *cells), "\n")
 
-    body = (line("td", row, "marked" if index == marked else None) for index, row in enumerate(rows))
+    body = (line("td", row) for row in rows)
     return tag("div", tag("table", tag("thead", line("th", head)), tag("tbody", *body)), class_="scroll")

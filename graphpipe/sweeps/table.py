@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from graphpipe.columns import aligned
 from graphpipe.engine.results import NewFile
 from graphpipe.html.charts import Point, bar_chart, scatter_chart
-from graphpipe.html.markup import Html
-from graphpipe.html.page import page, section, side_by_side, table
+from graphpipe.html.page import Html, page, section, side_by_side, table
 from graphpipe.units import short_size
 
 from .job import CSV_NAME, PAGE_NAME, JobResult
@@ -109,6 +108,4 @@ def _trade_off(labels: list[str], rows: list[Row]) -> Html | None:
 def _bars(name: str, labels: list[str], rows: list[Row]) -> Html | None:
     bars = [(label, row[name]) for label, row in zip(labels, rows, strict=True) if row[name] is not None]
     title, show = _FIGURES[name]
-    return (
-        section(title, bar_chart([bar[0] for bar in bars], [bar[1] for bar in bars], show)) if bars else None
-    )
+    return section(title, bar_chart(bars, show)) if bars else None

@@ -1,11 +1,14 @@
 """Validated options, for stages and for the library alike."""
 
 import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, GetCoreSchemaHandler
 from pydantic.fields import FieldInfo
+from pydantic_core import CoreSchema
 
 
 def absolute_path(value: object) -> Path:
@@ -28,3 +31,18 @@ class Options(BaseModel):
     @classmethod
     def fields_by_key(cls) -> dict[str, FieldInfo]:
         return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """`Annotated[str, OneOf(names)]` is a Literal of `names()`, which are known once plugins are loaded."""
+
+    names: Callable[[], Collection[str]]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return AfterValidator(self._known).__get_pydantic_core_schema__(source, handler)
+
+    def _known(self, name: str) -> str:
+        if name not in self.names():
+            raise ValueError(f"it should be one of {', '.join(self.names())}")
+        return name

@@ -7,7 +7,10 @@ from graphpipe.engine.preview import Preview
 from graphpipe.engine.results import Printout
 from graphpipe.engine.stage import Arguments, Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
+from graphpipe.explain.draw.dot import svg_of
 from graphpipe.types.fst import Fst, FstStream
+
+from .pipeline import pipeline_dot
 
 if TYPE_CHECKING:
     from graphpipe.explain.built import BuiltGrammar
@@ -37,8 +40,6 @@ class _Draw(Stage):
             )
 
     def printout(self, dot: str) -> Printout:
-        from graphpipe.explain.draw.dot import svg_of
-
         return Printout(dot if self.format == "dot" else svg_of(dot))
 
     def draw(self, built: "BuiltGrammar", graph: Fst) -> Printout:
@@ -51,8 +52,6 @@ class DrawPipeline(_Draw):
     name, subject = "draw_pipeline", "pipeline"
 
     def run(self, preview: Preview) -> Printout:
-        from .pipeline import pipeline_dot
-
         return self.printout(pipeline_dot(preview("build")))
 
 

@@ -1,4 +1,4 @@
-"""The folders for the runtimes that load one OpenFst graph. docs/decoders/ has a page for each."""
+"""The folders for Kaldi and the runtimes that load one OpenFst graph. docs/decoders/ has a page for each."""
 
 from graphpipe.engine.results import OutputFiles
 from graphpipe.engine.stage import Pipeline
@@ -11,6 +11,18 @@ from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import PIECE_MARKS, Tokens
 
 from ..keys import MarkSlots
+
+
+class Kaldi(OpenFstTarget):
+    name, decoder = "kaldi", "Kaldi"
+    flags = "--acoustic-scale=1 --word-symbol-table=$OUT/words.txt"
+    files = (("words.txt", tables.words), ("tokens.txt", tables.model_tokens))
+    fst_types = ("vector", "const")
+
+    def load_line(self, tokens: Tokens) -> str:
+        if self.fst_type == "const":
+            return f"latgen-faster-mapped {self.flags} MODEL $OUT/TLG.fst"
+        return f"decode-faster {self.flags} $OUT/TLG.fst"
 
 
 class Wenet(OpenFstTarget):

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from graphpipe.engine.record import FileRecord, RunRecord, StageRecord
 from graphpipe.html.charts import bar
-from graphpipe.html.markup import Html, tag
-from graphpipe.html.page import folded, remark, section, table
+from graphpipe.html.page import Html, folded, remark, section, table, tag
 from graphpipe.notes import Note
 from graphpipe.units import counted, short_count, short_seconds, short_size
 

@@ -1,15 +1,19 @@
-"""The stage that writes report.html."""
+"""The stage that puts report.html together."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from graphpipe.decode.scoring import Evaluation
 from graphpipe.engine.record import RunRecord
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
+from graphpipe.html.page import page, side_by_side, tiles
+from graphpipe.units import short_count, short_seconds, short_size
 
-if TYPE_CHECKING:
-    from graphpipe.decode.scoring import Evaluation
+from .build import inputs_section, settings_section, slots_section, stages_section
+from .decoding import errors_section, tuning_section
 
 REPORT_FILE = "report.html"
+_NAMED_IN_SUBTITLE = ("target", "topology", "optimize")
 
 
 class WriteReport(Stage):
@@ -24,7 +28,41 @@ class WriteReport(Stage):
     def applies(self) -> bool:
         return self.report
 
-    def run(self, record: RunRecord, evaluation: "Evaluation | None" = None) -> OutputFiles:
-        from .page import report_page
+    def run(self, record: RunRecord, evaluation: Evaluation | None = None) -> OutputFiles:
+        return OutputFiles({REPORT_FILE: NewFile.of_text(_report_page(record, evaluation))})
 
-        return OutputFiles({REPORT_FILE: NewFile.of_text(report_page(record, evaluation))})
+
+def _report_page(record: RunRecord, evaluation: Evaluation | None) -> str:
+    facts = [f"{key}={record.config[key]}" for key in _NAMED_IN_SUBTITLE if record.config.get(key)]
+    return page(
+        f"{record.command.capitalize()} report",
+        " · ".join(facts + ["the bundled sample"] * record.used_sample),
+        tiles([*_error_tiles(record, evaluation), *_graph_tiles(record)]),
+        side_by_side(inputs_section(record), stages_section(record)),
+        slots_section(record),
+        tuning_section(record),
+        errors_section(evaluation) if evaluation else None,
+        settings_section(record),
+    )
+
+
+def _error_tiles(record: RunRecord, evaluation: Evaluation | None) -> Iterator[tuple[str, str, str]]:
+    if evaluation:
+        interval = f"95% CI {evaluation.low:.1f} to {evaluation.high:.1f}"
+        yield evaluation.unit, f"{evaluation.rate:.2f}%", interval
+        if evaluation.greedy_rate is not None:
+            yield f"Greedy {evaluation.unit}", f"{evaluation.greedy_rate:.2f}%", "without the graph"
+        yield "Unknown words", f"{evaluation.oov_rate:.2f}%", "of the references"
+    if (factor := record.figures("decode").get("real_time_factor")) is not None:
+        yield "Real-time factor", f"{factor:.2g}", "of the search"
+
+
+def _graph_tiles(record: RunRecord) -> Iterator[tuple[str, str, str]]:
+    graph, lm = record.figures("graph"), record.figures("lm")
+    if {"bytes", "arcs"} <= graph.keys():
+        yield "Graph", short_size(graph["bytes"]), f"{short_count(graph['arcs'])} arcs"
+    if "ngrams" in lm:
+        yield "LM", f"{len(lm['ngrams'])}-gram", f"{short_count(sum(lm['ngrams']))} n-grams"
+    cached = sum(stage.cached for stage in record.stages)
+    seconds = sum(stage.seconds for stage in record.stages)
+    yield "Time in stages", short_seconds(seconds), f"{cached} of {len(record.stages)} cached"

@@ -41,18 +41,15 @@ def _write_inputs(grammar: Fst, lexicon: Lexicon, folder: Path) -> Ints:
 
 def _run_child(arguments: list[str], timeout: float) -> None:
     command = [sys.executable, "-P", str(CHILD_SCRIPT), *arguments]
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, errors="replace", **pipes) as child:  # type: ignore[call-overload]
-        try:
-            _, complaints = child.communicate(timeout=timeout)
-        except subprocess.TimeoutExpired:
-            cause = f"kaldifst did not finish in {timeout:g} seconds, and was stopped."
-            raise GraphpipeError(cause, f"Raise determinize.timeout, {_USE_DIRECT}") from None
-        finally:
-            child.kill()
-            child.wait()
+    try:
+        child = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=timeout
+        )
+    except subprocess.TimeoutExpired:
+        cause = f"kaldifst did not finish in {timeout:g} seconds, and was stopped."
+        raise GraphpipeError(cause, f"Raise determinize.timeout, {_USE_DIRECT}") from None
     if child.returncode:
-        last_words = complaints.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
+        last_words = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
         reason = signal.strsignal(-child.returncode) if child.returncode < 0 else last_words
         remedy = f"If memory ran out, raise determinize.memory, {_USE_DIRECT}"
         raise GraphpipeError(f"kaldifst failed: {reason}.", remedy)

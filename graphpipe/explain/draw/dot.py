@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graphpipe.errors import GraphpipeError
-from graphpipe.html.markup import printable
+from graphpipe.html.page import printable
 
 INK, FAINT = "#1a2233", "#7b869a"
 # Outlines and fills.

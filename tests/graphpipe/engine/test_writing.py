@@ -9,7 +9,7 @@ from graphpipe.engine.writing import write_file
 
 
 def test_every_copy_has_the_writes_in_order_whatever_their_size_and_buffer(tmp_path, monkeypatch):
-    monkeypatch.setattr("graphpipe.engine.write_behind._STEP", 1 << 16)
+    monkeypatch.setattr("graphpipe.engine.writing._STEP", 1 << 16)
     rng = random.Random(0)
     parts = [rng.randbytes(rng.choice([0, 5, 70_000, 400_000])) for _ in range(60)]
 

@@ -7,7 +7,7 @@ from tests.support.pages import AWKWARD_WORDS, Page
 
 def page_of(word):
     chart = scatter_chart([Point(1, 2, word, word)], word, word)
-    blocks = table([word], [[word]]), tiles([(word, word, word)]), bar_chart([word], [1], str), chart
+    blocks = table([word], [[word]]), tiles([(word, word, word)]), bar_chart([(word, 1)], str), chart
     return Page(page(word, word, section(word, *blocks)))
 
 
@@ -33,7 +33,7 @@ def test_points_lie_inside_the_chart_and_in_order(values):
 
 
 def test_bars_are_in_proportion():
-    spans = Page(bar_chart(["a", "b", "c"], [4, 1, 0], str)).all("span")
+    spans = Page(bar_chart([("a", 4), ("b", 1), ("c", 0)], str)).all("span")
     assert [span["style"] for span in spans if "style" in span] == [
         "width:100.0%",
         "width:25.0%",

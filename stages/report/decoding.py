@@ -1,24 +1,25 @@
-"""The section that aligns the decoder's output with the references."""
+"""The sections on decoding: the output aligned with the references, and what `graphpipe tune` tried."""
 
 from collections import Counter
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import Any
 
-from graphpipe.html.charts import bar_chart
-from graphpipe.html.markup import Html, join, tag
-from graphpipe.html.page import folded, remark, section, side_by_side
+from graphpipe.decode.scoring import Evaluation, ScoredUtterance
+from graphpipe.engine.record import RunRecord
+from graphpipe.html.charts import bar_chart, heat_map
+from graphpipe.html.page import Html, folded, join, remark, section, side_by_side, tag
 from graphpipe.units import counted
-
-if TYPE_CHECKING:
-    from graphpipe.decode.scoring import Evaluation, ScoredUtterance
 
 MAX_UTTERANCES = 1000
 _UNFOLDED_UTTERANCES = 10
 _COMMON_ERRORS = 6
 _GAP = "∅"
+_SCALE, _BONUS, _UNKNOWN_COST = "lm.scale", "lm.word_bonus", "lm.unknown_cost"
+
+GridPoint = dict[str, Any]
 
 
-def errors_section(evaluation: "Evaluation") -> Html:
+def errors_section(evaluation: Evaluation) -> Html:
     wrong = [one for one in evaluation.utterances if one.errors or not one.reached_final]
     total = counted(len(evaluation.utterances), "utterance")
     if not wrong:
@@ -49,13 +50,13 @@ def _tallies(errors: Counter[tuple[str, str]]) -> Html:
     }
     return side_by_side(
         *(
-            tag("div", tag("h3", title), bar_chart(list(counts), list(counts.values()), "{:,}".format))
+            tag("div", tag("h3", title), bar_chart(counts.items(), "{:,}".format))
             for title, counts in (("By kind", kinds), ("Most common", common))
         )
     )
 
 
-def _aligned(utterance: "ScoredUtterance", space: str) -> Html:
+def _aligned(utterance: ScoredUtterance, space: str) -> Html:
     parts: list[object] = []
     for is_right, pairs in groupby(utterance.pairs, key=lambda pair: pair[0] == pair[1]):
         said, heard = (space.join(filter(None, side)) or _GAP for side in zip(*pairs, strict=True))
@@ -71,3 +72,29 @@ def _aligned(utterance: "ScoredUtterance", space: str) -> Html:
         tag("p", *parts),
         class_="utterance",
     )
+
+
+def tuning_section(record: RunRecord) -> Html | None:
+    figures = record.figures("tune")
+    if "points" not in figures:
+        return None
+    points, best = figures["points"], figures["best"]
+    keys = [key for key in (_SCALE, _BONUS, _UNKNOWN_COST) if key in best]
+    chosen = ", ".join(f"{key}={best[key]:g}" for key in keys)
+    return section(
+        "Tuning",
+        remark(f"Estimated error rates, in percent. The frame marks the choice: {chosen}."),
+        side_by_side(*(_plane(points, best, keys, across) for across in keys[1:])),
+    )
+
+
+def _plane(points: list[GridPoint], best: GridPoint, keys: list[str], across: str) -> Html:
+    """The LM scale against one other key, with any third held where the choice is."""
+    held = [key for key in keys if key not in (_SCALE, across)]
+    rates = {
+        (point[across], point[_SCALE]): point["wer"]
+        for point in points
+        if all(point[key] == best[key] for key in held)
+    }
+    caption = join(*(remark(f"At {key}={best[key]:.3g}") for key in held))
+    return tag("div", heat_map(rates, across, _SCALE, (best[across], best[_SCALE])), caption)
