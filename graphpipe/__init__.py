@@ -7,12 +7,20 @@ from graphpipe.garbage import rare_collections
 
 if TYPE_CHECKING:
     from graphpipe.api import build, dry_run, list_cache, prune_cache, rerun, run, sweep, verify_cache
+    from graphpipe.decode.context import Context
+    from graphpipe.decode.recognizer import Recognizer
+    from graphpipe.decode.result import Result
+    from graphpipe.decode.stream import Stream
     from graphpipe.engine.record import RunRecord
     from graphpipe.errors import GraphpipeError
 
 __all__ = [
+    "Context",
     "GraphpipeError",
+    "Recognizer",
+    "Result",
     "RunRecord",
+    "Stream",
     "build",
     "dry_run",
     "list_cache",
@@ -22,6 +30,13 @@ __all__ = [
     "sweep",
     "verify_cache",
 ]
+_MODULES = {
+    "Context": "decode.context",
+    "GraphpipeError": "errors",
+    "Recognizer": "decode.recognizer",
+    "Result": "decode.result",
+    "Stream": "decode.stream",
+}
 
 if not TYPE_CHECKING:
 
@@ -33,5 +48,5 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module 'graphpipe' has no attribute {name!r}")
         with rare_collections():
-            module = import_module("graphpipe.errors" if name == "GraphpipeError" else "graphpipe.api")
+            module = import_module(f"graphpipe.{_MODULES.get(name, 'api')}")
         return getattr(module, name)

@@ -48,3 +48,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that suggests the nearest known name, or nothing if none is near."""
     nearest = get_close_matches(name, list(known), n=1)
     return f"Did you mean {nearest[0]}?" if nearest else ""
+
+
+class ScoresError(GraphpipeError, ValueError):
+    """An array of scores does not fit the graph, or is not numbers."""

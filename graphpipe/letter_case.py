@@ -39,6 +39,13 @@ def in_case_of(known: Symbols, names: Sequence[str]) -> Sequence[str]:
     return max([names, *choices], key=lambda choice: sum(map(known.ids.__contains__, choice)))
 
 
+def case_of_most(words: Symbols) -> Callable[[str], str]:
+    """The case that most of the words are in."""
+    plain = [name for name in words.names if not name.startswith(("<", "$"))]
+    upper, lower = sum(map(str.isupper, plain)), sum(map(str.islower, plain))
+    return str.upper if upper > lower else str.lower if lower else str
+
+
 def _mixes_cases(names: Sequence[str]) -> bool:
     text = TAG.sub("", " ".join(names))
     return text not in (text.lower(), text.upper())

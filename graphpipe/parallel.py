@@ -43,6 +43,9 @@ def limit_threads(count: int | None) -> Iterator[None]:
 def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, on threads. It runs only a few items ahead of its reader, so memory stays bounded."""
     threads = thread_count()
+    if threads == 1:
+        yield from map(function, items)
+        return
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

@@ -1,12 +1,15 @@
 """Counts the errors of a decoding."""
 
-from graphpipe.decode.decoding import Decoding
+from typing import TYPE_CHECKING
+
 from graphpipe.decode.references import References
-from graphpipe.decode.scoring import Evaluation, evaluate
 from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage
-from graphpipe.grammar.slots.layout import SlotLayout
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
+
+if TYPE_CHECKING:
+    from graphpipe.decode.decoding import DecodedUtterance
+    from graphpipe.decode.scoring import Evaluation
 
 
 class Score(Stage):
@@ -19,11 +22,8 @@ class Score(Stage):
         return bool(pipeline.sources("emissions") and pipeline.sources("references"))
 
     def run(
-        self,
-        references: References,
-        decoding: Decoding,
-        tokens: Tokens,
-        lexicon: Lexicon,
-        slot_layout: SlotLayout | None = None,
-    ) -> Evaluation:
-        return evaluate(decoding, references, tokens, lexicon, slot_layout.marks if slot_layout else ())
+        self, references: References, decoding: "list[DecodedUtterance]", tokens: Tokens, lexicon: Lexicon
+    ) -> "Evaluation":
+        from graphpipe.decode.scoring import evaluate
+
+        return evaluate(decoding, references, tokens, lexicon)

@@ -2,23 +2,23 @@
 
 from typing import TYPE_CHECKING
 
-from graphpipe.compile.ctc.shapes import TopologyName
 from graphpipe.decode.references import References
-from graphpipe.decode.search import Search
-from graphpipe.engine.results import Printout, StoredFile
+from graphpipe.engine.results import Printout
 from graphpipe.engine.stage import Arguments, Pipeline, Stage
 from graphpipe.errors import ConfigError, did_you_mean
 from graphpipe.formats.transcripts import read_transcripts
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.lang.speller import Speller
+from graphpipe.target import ChosenTarget, registered_targets
 from graphpipe.types.emissions import Emissions
 from graphpipe.types.fst import Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
 
-from .keys import LmScale, SearchingStage, Separators, TranscriptsFile, WordBonus
+from .keys import LmScale, TranscriptsFile, WordBonus
 
 if TYPE_CHECKING:
+    from graphpipe.decode.graph import SearchGraph
     from graphpipe.explain.built import BuiltGrammar
 
 
@@ -83,10 +83,10 @@ class ExplainSentences(_Explain):
         return Printout(f"{text}\n\nNo utterance has this id. {hint}" if hint else text)
 
 
-class ExplainUtterances(_Explain, SearchingStage):
+class ExplainUtterances(_Explain):
     name = "explain_errors"
 
-    separators: Separators
+    target: ChosenTarget
 
     def applies_in(self, pipeline: Pipeline) -> bool:
         return self.names_utterances(pipeline)
@@ -96,11 +96,11 @@ class ExplainUtterances(_Explain, SearchingStage):
         references: References,
         emissions: Emissions,
         built_grammar: "BuiltGrammar",
-        topology: TopologyName,
-        graph_file: StoredFile,
+        search_graph: "SearchGraph",
     ) -> Printout:
+        from graphpipe.decode.requests import Contexts
         from graphpipe.explain.utterance import Judge, explain_utterances
 
-        search = Search(graph_file.path, self.pruning())
-        judge = Judge(built_grammar, references, topology, self.separators, search)
+        may_widen = not registered_targets()[self.target].fixed_beam
+        judge = Judge(built_grammar, references, Contexts(search_graph, None), may_widen)
         return Printout(explain_utterances(judge, emissions, self.arguments))

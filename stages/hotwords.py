@@ -3,18 +3,27 @@
 from typing import Literal
 
 from graphpipe.engine.results import NewFile, OutputFiles
-from graphpipe.engine.stage import BUILD_COMMANDS, FilePath, Stage, setting
+from graphpipe.engine.stage import BUILD_COMMANDS, FilePath, Pipeline, Stage, setting
 from graphpipe.formats.phrases import read_phrases
-from graphpipe.grammar.hotwords.boost import boost_hotwords
-from graphpipe.grammar.hotwords.read import DROPPED_FILE, MAX_SAFE_BOOST, boosts_of, report_dropped
+from graphpipe.grammar.hotwords.boost import boost_hotwords, costs_in
+from graphpipe.grammar.hotwords.gains import DefaultGain, HotwordList
+from graphpipe.grammar.hotwords.read import (
+    DROPPED_FILE,
+    MAX_SAFE_BOOST,
+    HotwordEntries,
+    hotword_entries,
+    report_dropped,
+)
 from graphpipe.grammar.hotwords.trie import Hotwords
 from graphpipe.grammar.hotwords.vocabulary import spell_phrases
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.lang.speller import Speller
-from graphpipe.notes import detail, note
+from graphpipe.notes import detail, note, warn
 from graphpipe.ranks import GrammarRank
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
+
+from .keys import HotwordBoost, HotwordStrength, LmScale, changes_lg
 
 
 class _HotwordStage(Stage):
@@ -27,13 +36,10 @@ class _HotwordStage(Stage):
 
 
 class ReadHotwords(_HotwordStage):
-    name = "hotword_list"
-    gives = ("lexicon", "hotwords", "dropped_hotwords")
-    rank = GrammarRank.HOTWORDS
+    name = "hotword_entries"
+    gives = ("hotword_entries",)
+    stored = False
 
-    boost: float = setting(
-        "hotwords.boost", 3.0, "Taken off the cost of a phrase that has no weight.", ge=0, le=100
-    )
     weights: bool | None = setting(
         "hotwords.weights",
         None,
@@ -42,17 +48,30 @@ class ReadHotwords(_HotwordStage):
     weights_are: Literal["boosts", "counts"] = setting(
         "hotwords.weights_are",
         "boosts",
-        f"boosts: up to {MAX_SAFE_BOOST} each. counts: the highest gains hotwords.boost, and the rest less.",
+        f"boosts: up to {MAX_SAFE_BOOST} each. counts: the highest has the default gain, and the rest less.",
     )
 
-    def run(self, lexicon: Lexicon, speller: Speller) -> tuple[Lexicon, Hotwords, str]:
+    def run(self) -> HotwordEntries:
         assert self.file
         phrases = read_phrases(self.file, self.weights, "hotwords.weights")
-        boosts = boosts_of(self.file, phrases, self.boost, self.weights_are == "counts")
-        extended, hotwords, dropped = spell_phrases(phrases, boosts, lexicon, speller)
-        kept, new_words = len(phrases) - len(dropped), len(extended.words) - len(lexicon.words)
+        return hotword_entries(phrases, self.weights_are == "counts", self.file)
+
+
+class SpellHotwords(_HotwordStage):
+    name = "hotword_list"
+    gives = ("lexicon", "hotword_list", "dropped_hotwords")
+    rank = GrammarRank.HOTWORDS
+
+    def run(
+        self, lexicon: Lexicon, hotword_entries: HotwordEntries, speller: Speller
+    ) -> tuple[Lexicon, HotwordList, str]:
+        assert self.file
+        phrases = hotword_entries.phrases
+        extended, matched = spell_phrases(phrases, lexicon, speller)
+        kept, new_words = len(phrases) - len(matched.dropped), len(extended.words) - len(lexicon.words)
         note("hotwords", f"phrases: {kept:,}; new words: {new_words:,}", phrases=kept, new_words=new_words)
-        return extended, hotwords, report_dropped(self.file, phrases, dropped)
+        dropped = report_dropped(self.file, phrases, matched.dropped)
+        return extended, HotwordList.of(hotword_entries, matched), dropped
 
 
 class BoostHotwords(_HotwordStage):
@@ -62,10 +81,23 @@ class BoostHotwords(_HotwordStage):
     # Storing a copy of a large G for each version of the list takes longer than boosting it.
     stored = False
 
-    def run(self, G: Fst, provenance: Provenance, hotwords: Hotwords) -> tuple[Fst, Provenance]:
-        if not len(hotwords.boosts):
+    boost: HotwordBoost
+    strength: HotwordStrength
+    scale: LmScale
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        """`tune` gives the list to the search instead, where its gains can change."""
+        return pipeline.command != "tune" or changes_lg(pipeline)
+
+    def run(self, G: Fst, provenance: Provenance, hotword_list: HotwordList) -> tuple[Fst, Provenance]:
+        if not len(hotword_list.boosts):
             return G, provenance
+        if (self.boost or 0) > MAX_SAFE_BOOST:
+            warn("warning", f"with hotwords.boost above {MAX_SAFE_BOOST}, phrases are heard that nobody said")
         provenance = provenance.of(G)
+        costs = costs_in(G, provenance.backoff_state, hotword_list.num_words).of(hotword_list.words)
+        boosts = DefaultGain(self.boost, self.strength).boosts_of(hotword_list, costs, self.scale)
+        hotwords = Hotwords(hotword_list.offsets, hotword_list.words, boosts, hotword_list.num_words)
         boosted, origins = boost_hotwords(G, provenance.backoff_state, hotwords)
         added = boosted.num_arcs - G.num_arcs
         detail("hotwords", f"{added:,} arcs added to G", arcs=added)

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, NonNegativeInt
 from graphpipe.compile.separators import (
     Mode,
 )
-from graphpipe.decode.search import KALDI_MIN_ACTIVE, Pruning
-from graphpipe.engine.stage import FilePath, Pipeline, Stage, setting
+from graphpipe.decode.pruning import MAX_ACTIVE, Pruning, default_pruning
+from graphpipe.engine.stage import FilePath, Options, Pipeline, setting
 from graphpipe.errors import ConfigError
 from graphpipe.grammar.slots.options import SlotOptions
 from graphpipe.lm.corpus import Unit
@@ -111,7 +111,7 @@ def configured_slots(slots: Any) -> Any:
     if not isinstance(slots, dict):
         return slots
     for name, slot in slots.items():
-        if isinstance(slot, dict) and slot.get("file") is None:
+        if isinstance(slot, dict) and slot.get("file") is None and not slot.get("runtime"):
             raise ConfigError(
                 f"slots.{name} has no file.", f"Add +slots.{name}=FILE, or in YAML its key `file`."
             )
@@ -141,9 +141,6 @@ TokenizerFile = Annotated[
     setting("lang.tokenizer", None, "A SentencePiece .model or .vocab, or tokenizer.json, to spell words."),
 ]
 
-# A good path falls behind by its sound and by its words, and only the latter grow with the LM's scale.
-ACOUSTIC_BEAM, LM_BEAM = 6.0, 10.0
-
 
 def require_emissions(pipeline: Pipeline) -> None:
     if not pipeline.sources("emissions"):
@@ -153,36 +150,52 @@ def require_emissions(pipeline: Pipeline) -> None:
         )
 
 
-class SearchingStage(Stage):
+def changes_lg(pipeline: Pipeline) -> bool:
+    """Whether a plugin makes LG more than L and G, from which the search would compose it."""
+    return any(stage.name not in ("slot_trim", "separators") for stage in pipeline.refiners("LG"))
+
+
+HotwordBoost = Annotated[
+    float | None,
+    setting(
+        "hotwords.boost",
+        None,
+        "Taken off the cost of every phrase that has no weight. Default: what suits the phrase and the list.",
+        ge=0,
+        le=100,
+    ),
+]
+HotwordStrength = Annotated[
+    float,
+    setting("hotwords.strength", 1.0, "Multiplies the gain of phrases that have no weight.", ge=0, le=10),
+]
+FrameMs = Annotated[
+    float,
+    setting("eval.frame_ms", 20.0, "The milliseconds that a frame stands for, for times and speeds.", gt=0),
+]
+
+
+class SearchKeys(Options):
     target: ChosenTarget
-    scale: LmScale
     open_vocabulary: OpenVocabulary
     beam: float | None = setting(
         "eval.beam",
         None,
-        "The beam of the search, as a cost. Default: 6 plus 10 times lm.scale, or the target's fixed beam.",
+        "The beam of the search, as a cost. Default: it follows lm.scale, or is the target's fixed beam.",
         gt=0,
     )
     max_active: int = setting(
-        "eval.max_active", 7000, "The most states that the search keeps a frame.", ge=2, lt=2**31
+        "eval.max_active", MAX_ACTIVE, "The most hypotheses that the search keeps a frame.", ge=2, lt=2**31
     )
     min_active: int | None = setting(
         "eval.min_active",
         None,
-        "The beam widens where it would hold fewer states than this. Default: 20, or 1 with open_vocabulary.",
+        "The beam widens where it holds fewer hypotheses than this. Default: 20, or 1 with open_vocabulary.",
         ge=0,
     )
 
-    def pruning(self) -> Pruning:
-        # Spare states get a search out of dead ends, and an open vocabulary has none.
-        return self.pruning_or(
-            ACOUSTIC_BEAM + LM_BEAM * self.scale, 1 if self.open_vocabulary else KALDI_MIN_ACTIVE
-        )
-
-    def pruning_or(self, beam: float, min_active: int) -> Pruning:
-        """The user's limits, or else those that the target's decoder cannot change, or else these."""
-        if fixed_beam := registered_targets()[self.target].fixed_beam:
-            beam, min_active = fixed_beam, KALDI_MIN_ACTIVE
-        return Pruning(
-            self.beam or beam, self.max_active, min_active if self.min_active is None else self.min_active
-        )
+    def pruning_at(self, scale: float) -> Pruning:
+        """The user's limits, or else those that the target's decoder cannot change, or else the defaults."""
+        usual = default_pruning(scale, self.open_vocabulary, registered_targets()[self.target].fixed_beam)
+        min_active = usual.min_active if self.min_active is None else self.min_active
+        return Pruning(self.beam or usual.beam, self.max_active, min_active)

@@ -7,7 +7,7 @@ from typing import Any
 
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
-from graphpipe.errors import LimitError
+from graphpipe.errors import ConfigError, LimitError
 from graphpipe.formats.jsgf.imports import imported_files
 from graphpipe.fst.connect import connect
 from graphpipe.grammar.provenance import Provenance
@@ -19,6 +19,7 @@ from graphpipe.grammar.slots.tags import (
     number_tags,
 )
 from graphpipe.lang.speller import Speller
+from graphpipe.notes import examples, warn
 from graphpipe.ranks import GrammarRank, LgRank
 from graphpipe.types.fst import Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
@@ -49,13 +50,20 @@ class FillSlots(_SlotStage):
     def check_keys(self, pipeline: Pipeline) -> None:
         if len(self.slots) > MAX_SLOTS:
             raise LimitError(f"There are {len(self.slots):,} slots (limit {MAX_SLOTS:,}).", "Merge some.")
+        runtime = [name for name, options in self.slots.items() if options.runtime]
+        for target in pipeline.sources("export"):
+            if runtime and pipeline.command == "build" and target.name != "python":
+                raise ConfigError(
+                    f"The slot {runtime[0]} is filled at run time, which target={target.name} cannot do.",
+                    f"Use target=python, or give it a file and set slots.{runtime[0]}.runtime=false.",
+                )
 
     def input_files(self) -> Iterator[tuple[str, Path]]:
         # The engine checks each file as it is handed over, so these exist by the time they are opened.
         yield from super().input_files()
         for name, options in self.slots.items():
             if format_of(options) == "jsgf":
-                for place, path in enumerate(imported_files(options.file), 1):
+                for place, path in enumerate(imported_files(options.path), 1):
                     yield f"slots.{name}.import{place}", path
 
     def run(
@@ -75,6 +83,11 @@ class TrimLG(_SlotStage):
     stored = False
 
     def run(self, LG: Fst) -> Fst:
+        if runtime := [name for name, options in self.slots.items() if options.runtime]:
+            warn(
+                "slots",
+                f"only target=python has the run-time slots, and this graph lacks {examples(runtime)}",
+            )
         return connect(LG)
 
 

@@ -1,37 +1,34 @@
-"""The stage that finds the LM scale, the word bonus and the cost of an unknown word."""
+"""Finds the weights of the LM, of unknown words, of hotwords and of slots."""
 
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
+from graphpipe.decode.pruning import MAX_ACTIVE, Pruning
 from graphpipe.decode.references import References
-from graphpipe.decode.reweigh import Point
-from graphpipe.decode.search import KALDI_BEAM, KALDI_MIN_ACTIVE
-from graphpipe.decode.surface import Surface, descend
-from graphpipe.decode.trials import Trials
 from graphpipe.engine.results import FollowUp
-from graphpipe.engine.stage import Pipeline
+from graphpipe.engine.stage import Pipeline, Stage
 from graphpipe.errors import ConfigError
-from graphpipe.grammar.slots.layout import SlotLayout
-from graphpipe.notes import note
-from graphpipe.types.arrays import Ints
+from graphpipe.formats.request_lists import RequestLists
+from graphpipe.grammar.hotwords.read import HotwordEntries
+from graphpipe.notes import warn
 from graphpipe.types.emissions import Emissions
-from graphpipe.types.fst import FstStream
-from graphpipe.types.lexicon import Lexicon
 
-from .keys import SearchingStage, UnknownCost, WordBonus, require_emissions
+from .keys import LmScale, SearchKeys, Slots, require_emissions
 
-KEYS = ("lm.scale", "lm.word_bonus", "lm.unknown_cost")
-FIRST_GUESS = Point(scale=0.5, word_bonus=0.0, unknown_cost=1.5)
-# The scale is multiplied by its step.
-STEP = Point(scale=2**0.5, word_bonus=1.0, unknown_cost=1.5)
+if TYPE_CHECKING:
+    from graphpipe.decode.graph import SearchGraph
+
+MAX_TUNED_SLOTS = 20
+# Each point is a search of its own. Few frames have more hypotheses, and those would take most of the time.
+MAX_ACTIVE_IN_TRIALS = 500
 
 
-class Tune(SearchingStage):
-    name = "tune"
-    gives = ("tune",)
+class Tune(Stage, SearchKeys):
+    name = "tuned"
+    gives = ("tuned",)
     commands = ("tune",)
 
-    word_bonus: WordBonus
-    unknown_cost: UnknownCost
+    scale: LmScale
+    slots: Slots
 
     def check_keys(self, pipeline: Pipeline) -> None:
         require_emissions(pipeline)
@@ -44,44 +41,32 @@ class Tune(SearchingStage):
         self,
         references: References,
         emissions: Emissions,
-        lexicon: Lexicon,
-        TLG: FstStream,
-        slot_layout: SlotLayout | None = None,
+        search_graph: "SearchGraph",
+        lists: dict[str, RequestLists] | None = None,
+        hotword_entries: HotwordEntries | None = None,
     ) -> FollowUp:
-        length = references.length_of([utterance for utterance, _ in emissions])
-        built = Point(self.scale, self.word_bonus, self.unknown_cost)
-        marks = slot_layout.marks if slot_layout else ()
-        # One search serves a whole grid of weights, so it is a wide one.
-        pruning = self.pruning_or(KALDI_BEAM, KALDI_MIN_ACTIVE)
-        trials = Trials(TLG.collect(), built, lexicon, marks, emissions, references, pruning)
+        from graphpipe.decode.requests import Contexts
+        from graphpipe.decode.tuning import Tuning, boost_key
 
-        def count_errors(centre: Ints, places: Ints) -> Ints:
-            errors = trials.errors(point_at(centre), [point_at(place) for place in places])
-            return np.sum(list(errors.values()), axis=0)
+        is_on_words = search_graph.network.has_words
+        built_in = [hotword_entries] if hotword_entries and is_on_words else []
+        boosts = {name: options.boost for name, options in self.slots.items() if is_on_words}
+        if len(boosts) > MAX_TUNED_SLOTS:
+            warn("tune", f"the boosts of more than {MAX_TUNED_SLOTS} slots are not tuned")
+            boosts = {}
+        tuning = Tuning(
+            emissions, references, Contexts(search_graph, lists, built_in), boosts, self._trial_pruning
+        )
+        has_hotwords = bool(built_in) or any(each.hotwords for each in (lists or {}).values())
+        best: dict[str, Any] = tuning.best_values(self.open_vocabulary, has_hotwords)
+        if boosts:
+            best["slots"] = {
+                name: options.model_dump(mode="json", exclude_unset=True)
+                | {"boost": best.pop(boost_key(name))}
+                for name, options in self.slots.items()
+            }
+        return FollowUp("decode", best)
 
-        surface = descend(count_errors, num_axes=3 if self.open_vocabulary else 2)
-        _note_surface(surface, length, references.rate_name)
-        return FollowUp("decode", _settings_at(surface.places[surface.best()]))
-
-
-def point_at(place: Ints) -> Point:
-    """The values at a place of the surface, rounded as they are saved."""
-    scale, word_bonus, unknown_cost = [*place.tolist(), 0][:3]
-    return Point(
-        float(f"{FIRST_GUESS.scale * STEP.scale**scale:.3g}"),
-        FIRST_GUESS.word_bonus + STEP.word_bonus * word_bonus,
-        FIRST_GUESS.unknown_cost + STEP.unknown_cost * unknown_cost,
-    )
-
-
-def _settings_at(place: Ints) -> dict[str, float]:
-    return dict(zip(KEYS[: len(place)], point_at(place), strict=False))
-
-
-def _note_surface(surface: Surface, length: int, rate_name: str) -> None:
-    rates = (100 * surface.errors / length).round(3).tolist()
-    points = [_settings_at(place) | {"wer": rate} for place, rate in zip(surface.places, rates, strict=True)]
-    best = points[surface.best()]
-    text = " ".join(f"{key}={value:g}" for key, value in best.items() if key in KEYS)
-    spread = f"{rate_name} {min(rates):.2f} to {max(rates):.2f}%"
-    note("tune", f"{text}, chosen among {len(points)} points ({spread})", points=points, best=best)
+    def _trial_pruning(self, scale: float) -> Pruning:
+        pruning = self.pruning_at(scale)
+        return pruning._replace(max_active=MAX_ACTIVE_IN_TRIALS) if self.max_active == MAX_ACTIVE else pruning

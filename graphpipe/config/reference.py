@@ -47,6 +47,16 @@ def described_keys() -> list[Key]:
     return sorted(keys, key=lambda key: (_section(key) not in ("lang", "lm"), _section(key), key.name))
 
 
+def _options() -> list[Key]:
+    """The options of each entry of a mapping, such as a slot's."""
+    return [
+        _describe(f"{name}.NAME.{option}", option_field)
+        for name, field in known_keys().items()
+        if get_origin(field.annotation) is dict
+        for option, option_field in getattr(get_args(field.annotation)[1], "model_fields", {}).items()
+    ]
+
+
 def _section(key: Key) -> str:
     return key.name.partition(".")[0] if "." in key.name else ""
 
@@ -71,7 +81,7 @@ def _typed(value: object) -> str:
 
 def reference_page() -> str:
     lines = [_PAGE_HEAD]
-    for section, keys in groupby(described_keys(), _section):
+    for section, keys in groupby([*described_keys(), *_options()], _section):
         lines += [f"## {section or 'General'}\n", "| Key | Value | Default | Meaning |", "| --- " * 4 + "|"]
         for key in keys:
             value = ", ".join([*key.kinds, *(f"`{choice}`" for choice in key.choices)])

@@ -1,7 +1,6 @@
 """Compares what was decoded with the transcripts."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import compress
 
@@ -14,10 +13,9 @@ from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import NO_BOUNDARY, Tokens
 
 from .alignment import GAP, align, count_errors
-from .decoding import DecodedUtterance, Decoding
+from .decoding import DecodedUtterance
 from .greedy import TokenText
 from .references import References
-from .words import spoken_words
 
 _RESAMPLES = 2000
 
@@ -47,14 +45,14 @@ class Evaluation:
 
 
 def evaluate(
-    decoding: Decoding, references: References, tokens: Tokens, lexicon: Lexicon, marks: Collection[str]
+    decoding: list[DecodedUtterance], references: References, tokens: Tokens, lexicon: Lexicon
 ) -> Evaluation:
-    """Score the utterances that have a transcript. `marks` are the outputs that are not spoken."""
-    ids = [utterance.id for utterance in decoding.utterances]
+    """Score the utterances that have a transcript."""
+    ids = [utterance.id for utterance in decoding]
     length = references.length_of(ids)
     _note_unpaired(ids, references)
-    decoded = [utterance for utterance in decoding.utterances if utterance.id in references.transcripts]
-    scored = [_align(each, spoken_words(each.labels, lexicon, marks), references) for each in decoded]
+    decoded = [utterance for utterance in decoding if utterance.id in references.transcripts]
+    scored = [_align(each, references) for each in decoded]
     greedy_errors = _greedy_errors(decoded, references, tokens, lexicon)
     evaluation = Evaluation(
         references.rate_name,
@@ -68,9 +66,9 @@ def evaluate(
     return evaluation
 
 
-def _align(utterance: DecodedUtterance, words: list[str], references: References) -> ScoredUtterance:
+def _align(utterance: DecodedUtterance, references: References) -> ScoredUtterance:
     reference = references.units_of(utterance.id)
-    pairs = align(reference, references.units(words))
+    pairs = align(reference, references.units(utterance.words))
     errors = sum(said != heard for said, heard in pairs)
     return ScoredUtterance(utterance.id, pairs, errors, len(reference), utterance.reached_final)
 

@@ -3,7 +3,7 @@
 Places are counted in grid steps from the first guess, with one axis for each tuned key.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -11,9 +11,9 @@ import numpy as np
 
 from graphpipe.types.arrays import Floats, Ints
 
-# Further from the centre, the paths that would win are no longer in its lattices.
-REACH = 2
-MAX_ROUNDS = 6
+Place = tuple[int, ...]
+
+MAX_MOVES = 8
 # Good settings share most of their errors, so chance sets them apart by a fraction of the count's root.
 _NOISE = 0.5
 # A point one step from the middle must save this many times the noise.
@@ -34,26 +34,35 @@ class Surface:
         """The mean of the places, each weighted by how likely it is to be the best on other speech."""
         return np.average(self.places, axis=0, weights=np.exp((self.errors.min() - self.errors) / self.noise))
 
-    def best(self) -> int:
+    def best(self) -> Place:
         """The point to choose. The further from the middle, the more errors it must save."""
         squared_distances = ((self.places - self.middle()) ** 2).sum(axis=1)
-        return int(np.argmin(self.errors + _MARGIN * self.noise * squared_distances))
+        return tuple(self.places[np.argmin(self.errors + _MARGIN * self.noise * squared_distances)].tolist())
 
 
-def grid_around(centre: Ints) -> Ints:
-    return centre + np.array(list(product(range(-REACH, REACH + 1), repeat=len(centre))))
+def grid_around(centre: Place, axes: Sequence[int]) -> list[Place]:
+    """One step each way along several axes, or two along a single one."""
+    steps = range(-2, 3) if len(axes) == 1 else range(-1, 2)
+    return list(
+        product(*([at + step for step in steps] if axis in axes else [at] for axis, at in enumerate(centre)))
+    )
 
 
-def descend(count_errors: Callable[[Ints, Ints], Ints], num_axes: int) -> Surface:
-    """Moves the grid until the valley is at its centre, where a lattice is most faithful.
+def descend(
+    count_errors: Callable[[list[Place]], Sequence[int]], groups: Sequence[Sequence[int]]
+) -> tuple[Place, dict[Place, int]]:
+    """Moves a grid over each group of axes in turn, and over the first once more if the others have moved.
 
-    `count_errors` takes the centre and the grid's places, and gives a count for each.
+    Returns the choice, and the errors of every place that was tried.
     """
-    centre = np.zeros(num_axes, np.int64)
-    for _ in range(MAX_ROUNDS):
-        places = grid_around(centre)
-        surface = Surface(places, count_errors(centre, places))
-        if np.abs(surface.middle() - centre).max() <= 1:
-            break
-        centre = surface.middle().round().astype(np.int64)
-    return surface
+    centre: Place = (0,) * sum(map(len, groups))
+    errors: dict[Place, int] = {}
+    for axes in [*groups, groups[0]]:
+        visited: set[Place] = set()
+        while centre not in visited and len(visited) < MAX_MOVES:
+            visited.add(centre)
+            places = grid_around(centre, axes)
+            if untried := [place for place in places if place not in errors]:
+                errors |= zip(untried, count_errors(untried), strict=True)
+            centre = Surface(np.array(places), np.array([errors[place] for place in places])).best()
+    return centre, errors

@@ -11,6 +11,7 @@ import numpy as np
 import xxhash
 from numpy.lib.format import dtype_to_descr
 
+from graphpipe.types.arrays import dtype_of_description
 from graphpipe.types.artifact import ARTIFACT_CLASSES, artifact_name
 
 from .inputs import file_digest
@@ -95,7 +96,7 @@ class Decoder:
     def decode(self, tree: Any) -> Any:
         match tree:
             case {"array": content, "dtype": description, "shape": shape}:
-                return np.frombuffer(self._map(content), _dtype(description)).reshape(shape)
+                return np.frombuffer(self._map(content), dtype_of_description(description)).reshape(shape)
             case {"bytes": content}:
                 return bytes(self._map(content))
             case {"file": content}:
@@ -148,12 +149,6 @@ def _artifact_class(name: str) -> type:
     if name not in ARTIFACT_CLASSES:
         raise DamagedEntry
     return ARTIFACT_CLASSES[name]
-
-
-def _dtype(description: Any) -> np.dtype[Any]:
-    if isinstance(description, str):
-        return np.dtype(description)
-    return np.dtype((np.record, [tuple(field) for field in description]))
 
 
 def holds_files(value: Any) -> bool:

@@ -3,30 +3,26 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 import numpy as np
 
 from graphpipe.columns import aligned
-from graphpipe.compile.ctc.expand import expand
-from graphpipe.compile.ctc.shapes import TopologyName
-from graphpipe.compile.direct.build import build_directly
-from graphpipe.compile.separators import Mode, loosened
+from graphpipe.decode.context import Context
+from graphpipe.decode.decoding import BestPath, best_path
+from graphpipe.decode.prepare import network_of_grammar
+from graphpipe.decode.pruning import Pruning
 from graphpipe.decode.references import References
-from graphpipe.decode.search import BestPath, Pruning, Search
-from graphpipe.decode.words import spoken_words
+from graphpipe.decode.requests import Contexts
 from graphpipe.errors import ConfigError
-from graphpipe.formats.openfst import write_const_fst
+from graphpipe.grammar.marks import MarkedGrammar
 from graphpipe.notes import examples
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Floats
 from graphpipe.types.emissions import Emissions
-from graphpipe.types.fst import EPSILON, Fst
-from graphpipe.types.lexicon import Lexicon
+from graphpipe.types.fst import Fst
 from graphpipe.units import counted
 
 from .built import BuiltGrammar
@@ -53,23 +49,23 @@ class Verdict:
 class Judge:
     built: BuiltGrammar
     references: References
-    topology: TopologyName
-    separators: Mode | None
-    search: Search
+    contexts: Contexts
+    may_widen: bool
 
     @cached_property
     def _walker(self) -> Walker:
         return self.built.walker(any_case=True)
 
     def judge(self, utterance: str, scores: Floats, in_detail: bool) -> Verdict:
-        said, winner = self.references.transcripts[utterance], self.search.best_path(scores)
-        heard = spoken_words(winner.words, self.built.lexicon, self.built.marks)
+        said, context = self.references.transcripts[utterance], self.contexts[utterance]
+        winner = best_path(scores, context, context.graph.pruning, self.may_widen)
+        heard = winner.words
         is_right = self.references.units(said) == self.references.units(heard)
         if is_right and not in_detail:
             return Verdict(None, "")
         sentence = self._walker.matcher.sentence(said, cut_all=self.references.by_character)
         found = self._walker.walk(sentence)
-        forced = self._force(found.fst, scores) if isinstance(found, SentenceGraph) else None
+        forced = self._force(found.fst, scores, context) if isinstance(found, SentenceGraph) else None
         blame: Blame | None
         if is_right:
             blame, reason = None, "Decoded rightly."
@@ -90,20 +86,15 @@ class Judge:
                 text += self._word_table("winner", self._walker.walk(self._walker.matcher.sentence(heard)))
         return Verdict(blame, text)
 
-    def _force(self, graph: Fst, scores: Floats) -> BestPath | None:
+    def _force(self, graph: Fst, scores: Floats, context: Context) -> BestPath | None:
         """Build the graph of this sentence alone, and search it without a beam."""
         arcs = graph.arcs.copy()
         arcs["cost"] -= self.built.spelling_costs[arcs["ilabel"]]
-        arcs["olabel"] = EPSILON
         lexicon = self.built.lexicon
         used = lexicon.spellings.take(np.flatnonzero(np.isin(lexicon.spellings.word, arcs["ilabel"])))
-        lg = build_directly(graph._replace(arcs=arcs), Lexicon(lexicon.words, used))
-        lg = loosened(lg, self.built.speller, self.separators)
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "TLG.fst")
-            with path.open("wb") as file:
-                write_const_fst(file, expand(lg, self.topology, self.built.speller.tokens.blank_label))
-            best = Search(path, _NO_PRUNING).best_path(scores)
+        grammar = MarkedGrammar(graph._replace(arcs=arcs), replace(lexicon, spellings=used), None, ())
+        alone = context.search_graph._replace(main=network_of_grammar(grammar, []))
+        best = best_path(scores, replace(context, search_graph=alone), _NO_PRUNING, may_widen=False)
         return best if best.reached_final else None
 
     def _missed_unknown_words(self, said: list[str], heard: list[str]) -> list[str]:

@@ -10,14 +10,13 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from numpy.lib.format import read_array
 
-from graphpipe.errors import InputError
+from graphpipe.errors import InputError, ScoresError
 from graphpipe.types.arrays import Floats
+from graphpipe.types.emissions import as_scores
 
 from .ark import read_ark
 from .text import split_fields
 
-# Stands for log 0, because a decoder cannot compare infinite costs.
-LOWEST_LOG_PROBABILITY = -1e4
 _HOW_TO_SAVE = "Save one float array of frames x tokens an utterance: numpy.savez(path, **{id: array})."
 # NumPy lets the errors of the parsers below it through, and trusts the shape in a damaged header.
 _DAMAGE = (
@@ -33,28 +32,19 @@ _DAMAGE = (
 
 
 def read_emissions(path: Path, num_tokens: int) -> Iterator[tuple[str, Floats]]:
-    """Each utterance's id and float32 log-probabilities, read one at a time."""
-    for utterance, scores in read_matrices(path):
-        if not len(scores):
-            yield utterance, np.empty((0, num_tokens), np.float32)
-            continue
-        if scores.shape[1] != num_tokens:
-            raise InputError(
-                path,
-                None,
-                f"{utterance} has {scores.shape[1]} columns, for {num_tokens} tokens with the blank.",
-                "Transpose it to frames x tokens."
-                if len(scores) == num_tokens
-                else "lang.tokens must be the token file of the model that gave these emissions.",
-            )
-        with np.errstate(over="ignore"):
-            scores = scores.astype(np.float32, order="C")
+    """Each utterance's id and float32 scores, read one at a time."""
+    for utterance, saved in read_matrices(path):
+        try:
+            with np.errstate(over="ignore"):
+                scores = as_scores(saved, num_tokens, utterance)
+        except ScoresError as error:
+            raise InputError(path, None, error.cause, error.remedy) from error
         if not np.isfinite(scores.max(axis=1)).all():
             raise InputError(
                 path, None, f"{utterance} has NaN or infinite scores.", "Run the model in float32 to dump it."
             )
         _refuse_other_scores(path, utterance, scores)
-        yield utterance, _log_probabilities(scores)
+        yield utterance, scores
 
 
 def read_matrices(path: Path) -> Iterator[tuple[str, Floats]]:
@@ -106,7 +96,7 @@ def _reading_numpy(path: Path) -> Iterator[None]:
 
 def _refuse_other_scores(path: Path, utterance: str, scores: Floats) -> None:
     """Any numbers pass for logits, but these two kinds would decode to nonsense."""
-    if scores.min() < 0 or not scores.any() or _sum_to_one(scores):
+    if not scores.any() or scores.min() < 0 or _sum_to_one(scores):
         return
     if _sum_to_one(np.exp(-scores)):
         cause = f"{utterance} holds costs: log-probabilities without their minus sign."
@@ -119,13 +109,3 @@ def _refuse_other_scores(path: Path, utterance: str, scores: Floats) -> None:
 
 def _sum_to_one(scores: Floats) -> bool:
     return np.allclose(scores.sum(axis=1), 1, atol=0.02)
-
-
-def _log_probabilities(scores: Floats) -> Floats:
-    """From logits, log-probabilities or probabilities."""
-    if scores.min() >= 0 and _sum_to_one(scores):
-        with np.errstate(divide="ignore"):
-            scores = np.log(scores)
-    scores -= scores.max(axis=1, keepdims=True)
-    scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
-    return np.maximum(scores, LOWEST_LOG_PROBABILITY, out=scores)

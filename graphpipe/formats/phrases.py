@@ -70,7 +70,7 @@ def read_phrases(path: Path, weighted: bool | None, option: str) -> PhraseList:
     _warn_of_title(lines, weights)
     text = _tidy("\n".join(lines).replace("\t", " "))
     _refuse_other_fields(path, text, numbers)
-    return PhraseList(*_number_words(text if lines else ""), weights, numbers)
+    return PhraseList(*number_words(text if lines else ""), weights, numbers)
 
 
 def _tidy(text: str) -> str:
@@ -150,7 +150,7 @@ def _refuse_other_fields(path: Path, text: str, numbers: Ints) -> None:
         )
 
 
-def _number_words(text: str) -> tuple[Symbols, Ints, Ints]:
+def number_words(text: str) -> tuple[Symbols, Ints, Ints]:
     fields = text.replace("\n", " ").split(" ")[:-1]
     words = Symbols(tuple(dict.fromkeys(fields)))
     characters = np.frombuffer(text.encode(), np.uint8)

@@ -37,12 +37,14 @@ def bar_chart(bars: Collection[tuple[str, float]], show: Callable[[float], str])
 def heat_map(
     values: Mapping[tuple[float, float], float], x_title: str, y_title: str, marked: tuple[float, float]
 ) -> Html:
-    """A full grid of values by (x, y). The lowest are darkest."""
+    """A grid of values by (x, y). The lowest are darkest."""
     xs, ys = (sorted(set(axis)) for axis in zip(*values, strict=True))
     # Shades go by rank, so that a few very bad points do not flatten the rest.
     ranks = {value: rank for rank, value in enumerate(sorted(set(values.values()), reverse=True), 1)}
 
     def cell(x: float, y: float) -> Html:
+        if (x, y) not in values:
+            return tag("td", "")
         shade = f"--depth:{(ranks[values[x, y]] / len(ranks)) ** 2:.0%}"
         return tag("td", f"{values[x, y]:.2f}", style=shade, class_="framed" if (x, y) == marked else None)
 

@@ -26,6 +26,13 @@ def check_id_range(count: int, what: str) -> None:
         )
 
 
+def dtype_of_description(description: Any) -> np.dtype[Any]:
+    """The reverse of NumPy's dtype_to_descr, with records that kernels can take."""
+    if isinstance(description, str):
+        return np.dtype(description)
+    return np.dtype((np.record, [tuple(field) for field in description]))
+
+
 def offsets_of(sizes: Ints | Flags) -> Ints:
     """Where each row begins, and then where the last one ends."""
     offsets = np.zeros(len(sizes) + 1, np.int64)

@@ -91,7 +91,11 @@ class ReadSlotPhrases(Stage):
 
     def run(self) -> SlotPhrases:
         slots = self.slots.items()
-        lists = {name: read_slot_phrases(name, slot) for name, slot in slots if format_of(slot) == "phrases"}
+        lists = {
+            name: read_slot_phrases(name, slot)
+            for name, slot in slots
+            if slot.file and format_of(slot) == "phrases"
+        }
         if not lists:
             raise ConfigError("lm.tag_slots is set, but no slot is a phrase list.", "Add +slots.NAME=FILE.")
         return {

@@ -1,16 +1,15 @@
 """Lowers the cost of each sentence of G by the boosts of the hotwords in it."""
 
-import math
-
 import numpy as np
 
 from graphpipe.errors import LimitError
 from graphpipe.grammar.backoff import states_between_words
 from graphpipe.kernels.pair_table import PairTable
 from graphpipe.notes import warn
-from graphpipe.types.arrays import Floats, Ints
+from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import ARC, EPSILON, Fst
 
+from .gains import WordCosts, word_costs
 from .last_words import last_words
 from .merge import merged
 from .product import Additions, Inputs, follow_phrases
@@ -24,7 +23,11 @@ MAX_GROWTH = 8
 def boost_hotwords(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Fst, Ints]:
     """The new G, and for each of its states the state of the old one that it copies. It is not sorted."""
     G = G if _is_sorted(G) else G.sorted_by("ilabel")
-    loop_states, loop_cost = _ways_in(G, backoff_state, hotwords)
+    loop_states, costs = (
+        _loop_states(G, backoff_state, hotwords),
+        costs_in(G, backoff_state, hotwords.num_words),
+    )
+    loop_cost = np.where(np.isinf(costs.in_lm), np.float32(costs.new_word), np.float32(np.inf))
     trie = build_trie(hotwords)
     first_nodes = np.arange(1, trie.first_child[ROOT + 1], dtype=np.int32)
     first_node = np.full(hotwords.num_words, ROOT, np.int32)
@@ -46,15 +49,16 @@ def _is_sorted(G: Fst) -> bool:
     return not descends.any()
 
 
-def _ways_in(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Ints, Floats]:
-    """The states at which a phrase may use a word without an arc of G, and each word's cost there."""
-    if backoff_state is not None:
-        arcs = G.arcs_of(backoff_state)
-        arcs = arcs[(arcs["ilabel"] != EPSILON) & np.isfinite(arcs["cost"])]
-        loop_cost = np.full(hotwords.num_words, np.median(arcs["cost"]), np.float32)
-        loop_cost[arcs["ilabel"]] = np.inf
-        return np.array([backoff_state]), loop_cost
+def costs_in(G: Fst, backoff_state: int | None, num_words: int) -> WordCosts:
+    arcs = G.arcs if backoff_state is None else G.arcs_of(backoff_state)
+    arcs = arcs[arcs["ilabel"] != EPSILON]
+    return word_costs(arcs["ilabel"], arcs["cost"], num_words, backoff_state is not None)
 
+
+def _loop_states(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> Ints:
+    """The states at which a phrase may use a word without an arc of G."""
+    if backoff_state is not None:
+        return np.array([backoff_state])
     states = states_between_words(G)
     loop_states = states[: max(1, FREE_ARCS // (4 * len(hotwords.words)))]
     if len(loop_states) < len(states):
@@ -63,10 +67,7 @@ def _ways_in(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Int
             "The LM has no back-off state, so phrases that it lacks fit in at only the "
             f"{len(loop_states):,} widest of its {len(states):,} states.",
         )
-    costs = G.arcs["cost"][(G.arcs["ilabel"] != EPSILON) & np.isfinite(G.arcs["cost"])]
-    # A grammar without weights would let words in for nothing.
-    cost = max(math.log(hotwords.num_words), float(np.median(costs)) if len(costs) else 0)
-    return loop_states, np.full(hotwords.num_words, cost, np.float32)
+    return loop_states
 
 
 def _additions(inputs: Inputs, list_size: int) -> Additions:

@@ -1,12 +1,13 @@
 """From a hotword list to spelled phrases with their boosts."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.errors import InputError
+from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.phrases import PhraseList
-from graphpipe.notes import examples, note, warn
+from graphpipe.notes import examples, warn
 from graphpipe.types.arrays import Flags, Floats
 
 DROPPED_FILE = "dropped_hotwords.txt"
@@ -15,28 +16,37 @@ MAX_SAFE_BOOST = 15
 MAX_PHRASE_WORDS = 100
 
 
-def boosts_of(path: Path, phrases: PhraseList, default: float, are_counts: bool) -> Floats:
-    """Each phrase's boost. The first phrase that is past a limit is refused."""
+class HotwordEntries(NamedTuple):
+    phrases: PhraseList
+    boosts: Floats  # NaN where the list has none
+    shares: Floats  # of the default gain: 1, or less for a phrase that is counted less often
+
+
+def hotword_entries(
+    phrases: PhraseList, are_counts: bool = False, path: Path | None = None
+) -> HotwordEntries:
+    """The first phrase that is past a limit is refused."""
 
     def refuse(is_wrong: Flags, cause: str, remedy: str) -> None:
-        if is_wrong.any():
+        if is_wrong.any() and path:
             raise InputError(path, int(phrases.lines[is_wrong.argmax()]), cause, remedy)
+        if is_wrong.any():
+            raise ConfigError(f"The hotword {phrases.text_of(int(is_wrong.argmax()))!r:.60}: {cause}", remedy)
 
     weights, is_long = phrases.weights, np.diff(phrases.offsets) > MAX_PHRASE_WORDS
     refuse(is_long, f"a hotword has more than {MAX_PHRASE_WORDS} words.", "Put each on a line of its own.")
     refuse(weights < 0, "the weight is negative.", "Hotwords can only be favoured: give 0 or more.")
     if are_counts:
         logarithms = np.log1p(weights)
-        weights = default * logarithms / (np.nanmax(logarithms, initial=0) or 1)
-    else:
-        refuse(
-            weights > MAX_SAFE_BOOST,
-            f"with a boost above {MAX_SAFE_BOOST}, this phrase would be heard where nobody said it.",
-            "Lower it. If the numbers are counts, or on another scale, set hotwords.weights_are=counts.",
-        )
-    if default > MAX_SAFE_BOOST:
-        note("warning", f"with hotwords.boost above {MAX_SAFE_BOOST}, phrases are heard that nobody said")
-    return np.where(np.isnan(weights), default, weights).astype(np.float32)
+        shares = np.nan_to_num(logarithms / (np.nanmax(logarithms, initial=0) or 1), nan=1)
+        return HotwordEntries(phrases, np.full(len(phrases), np.nan), shares)
+    as_counts = " If the numbers are counts, or on another scale, set hotwords.weights_are=counts."
+    refuse(
+        weights > MAX_SAFE_BOOST,
+        f"with a boost above {MAX_SAFE_BOOST}, this phrase would be heard where nobody said it.",
+        "Lower it." + (as_counts if path else " Without a boost, it gains what suits its length."),
+    )
+    return HotwordEntries(phrases, weights, np.ones(len(phrases)))
 
 
 def report_dropped(path: Path, phrases: PhraseList, dropped: dict[int, str]) -> str:

@@ -1,28 +1,72 @@
 """Finds the words of a phrase list in the lexicon, and spells those that are new."""
 
-from itertools import compress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress, count
+from typing import NamedTuple
 
 import numpy as np
 
 from graphpipe.formats.phrases import PhraseList
 from graphpipe.lang.speller import Speller
 from graphpipe.letter_case import by_folded, fold
-from graphpipe.types.arrays import Floats, gather_rows, offsets_of, row_of_items
-from graphpipe.types.lexicon import Lexicon
-from graphpipe.types.symbols import MISSING
+from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
+from graphpipe.types.lexicon import Lexicon, Spellings
+from graphpipe.types.symbols import MISSING, Symbols
 
 from .segment import segmentations
-from .trie import Hotwords
 
 
-def spell_phrases(
-    phrases: PhraseList, boosts: Floats, lexicon: Lexicon, speller: Speller
-) -> tuple[Lexicon, Hotwords, dict[int, str]]:
-    """The lexicon with the new words, the phrases in its ids, and a word at fault for each dropped phrase."""
-    names = phrases.words.names
-    is_spelled = lexicon.spellings.covers(len(lexicon.words))
-    vocabulary = dict(compress(lexicon.words.ids.items(), is_spelled.tolist()))
-    ids = np.array(_find_in_any_case(names, vocabulary), np.int32)
+@dataclass(frozen=True)
+class KnownWords:
+    """The words that have a spelling. Its look-ups are kept, so that a list takes time for itself alone."""
+
+    words: Symbols
+    is_known: Flags
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return dict(compress(zip(self.words.names, count(), strict=False), self.is_known.tolist()))
+
+    @cached_property
+    def _by_folded(self) -> dict[str, str]:
+        return by_folded(reversed(self.ids))
+
+    def find(self, name: str) -> int:
+        """The word as it is typed, or else the first that differs from it only in case."""
+        return self.ids.get(name) or self.ids.get(self._by_folded.get(fold(name), name), MISSING)
+
+
+class Matched(NamedTuple):
+    """Phrase i is `words[offsets[i]:offsets[i + 1]]`. The new words are numbered after the known ones."""
+
+    offsets: Ints
+    words: Ints
+    entries: Ints  # for each phrase, its place in the list
+    new_names: list[str]
+    new_spellings: Spellings  # numbered by the place in `new_names`
+    dropped: dict[int, str]  # for each entry that is lost, a word at fault
+    num_words: int
+
+    def renumbered(self, num_known: int, new_ids: Ints, num_words: int) -> "Matched":
+        words, is_new = self.words.copy(), self.words >= num_known
+        words[is_new] = new_ids[words[is_new] - num_known]
+        return self._replace(words=words, num_words=num_words)
+
+
+def spell_phrases(phrases: PhraseList, lexicon: Lexicon, speller: Speller) -> tuple[Lexicon, Matched]:
+    """The lexicon with the new words, and the phrases in its ids."""
+    num_known = len(lexicon.words)
+    matched = match_phrases(phrases, KnownWords(lexicon.words, lexicon.spellings.covers(num_known)), speller)
+    extended = lexicon.extended(matched.new_names, matched.new_spellings)
+    return extended, matched.renumbered(
+        num_known, extended.words.lookup(matched.new_names), len(extended.words)
+    )
+
+
+def match_phrases(phrases: PhraseList, known: KnownWords, speller: Speller) -> Matched:
+    names, vocabulary = phrases.words.names, known.ids
+    ids = np.fromiter(map(known.find, names), np.int32, len(names))
     unknown = np.flatnonzero(ids == MISSING)
     unknown_names = [names[word] for word in unknown.tolist()]
     spellings = speller.spell(unknown_names)
@@ -41,23 +85,17 @@ def spell_phrases(
     new_names = list(compress(unknown_names, is_needed.tolist()))
     spellings = spellings.take(np.flatnonzero(is_needed[spellings.word]))
     places = np.cumsum(is_needed, dtype=np.int32) - 1
-    lexicon = lexicon.extended(new_names, spellings._replace(word=places[spellings.word]))
-    ids[unknown[is_needed]] = lexicon.words.lookup(new_names)
-
-    hotwords = Hotwords(
+    ids[unknown[is_needed]] = len(known.words) + np.arange(len(new_names))
+    at_fault = zip(failed.tolist(), phrases.word_ids[faults[first_faults]].tolist(), strict=True)
+    return Matched(
         offsets_of(np.concatenate([np.diff(offsets), np.fromiter(map(len, in_parts.values()), np.int64)])),
         np.concatenate([ids[words], np.array([w for part in in_parts.values() for w in part], np.int32)]),
-        np.concatenate([boosts[kept], boosts[list(in_parts)]]),
-        len(lexicon.words),
+        np.concatenate([kept, np.fromiter(in_parts, np.int64)]),
+        new_names,
+        spellings._replace(word=places[spellings.word]),
+        {phrase: names[word] for phrase, word in at_fault if phrase not in in_parts},
+        len(known.words) + len(new_names),
     )
-    at_fault = zip(failed.tolist(), phrases.word_ids[faults[first_faults]].tolist(), strict=True)
-    return lexicon, hotwords, {phrase: names[word] for phrase, word in at_fault if phrase not in in_parts}
-
-
-def _find_in_any_case(names: tuple[str, ...], vocabulary: dict[str, int]) -> list[int]:
-    """The word as it is typed, or else the first that differs from it only in case."""
-    first = by_folded(reversed(vocabulary))
-    return [vocabulary.get(name) or vocabulary.get(first.get(fold(name), name), MISSING) for name in names]
 
 
 def _in_known_words(phrases: PhraseList, ids: list[int], parts: dict[str, list[int]]) -> dict[int, list[int]]:

@@ -19,17 +19,45 @@ def _locate(file: Any) -> Any:
 
 
 class SlotOptions(Options):
-    """One slot. docs/slots.md describes each option."""
+    """One slot."""
 
-    file: Annotated[FilePath, BeforeValidator(_locate)]
-    format: Format | None = None
-    boost: float = Field(0.0, ge=-1000, le=1000)
-    share: bool = False
-    normalize: bool | None = None
-    determinize: bool | None = None
-    drop_unspellable: bool | None = None
-    match_case: bool = False
-    counts: bool | None = None
-    words: FilePath | None = None
-    acceptor: bool | None = None
-    rule: str | None = None
+    file: Annotated[FilePath | None, BeforeValidator(_locate)] = Field(
+        None, description="The grammar. It may be compressed."
+    )
+    runtime: bool = Field(False, description="The slot is filled for each request, and its file is optional.")
+    format: Format | None = Field(None, description="The file's format. Default: by its content.")
+    boost: float = Field(
+        0.0,
+        ge=-1000,
+        le=1000,
+        description="Taken off the cost of each phrase but the empty one. lm.scale scales it.",
+    )
+    share: bool = Field(False, description="Keep one copy of the slot, which forgets the words before it.")
+    normalize: bool | None = Field(
+        None, description="Scale the phrases' probabilities to sum to 1. Default: for lists."
+    )
+    determinize: bool | None = Field(
+        None,
+        description="Make it epsilon-free, deterministic and minimal. Default: where possible, but for ARPA.",
+    )
+    drop_unspellable: bool | None = Field(
+        None,
+        description="Drop phrases that cannot be spelled, or refuse them. Default: true, but for OpenFst.",
+    )
+    match_case: bool = Field(
+        False, description="Put the words in upper or lower case, whichever most of the LM's are in."
+    )
+    counts: bool | None = Field(
+        None, description="Lists: true if each line ends in a count, false if none does."
+    )
+    words: FilePath | None = Field(None, description="OpenFst: the symbol table, for numeric labels.")
+    acceptor: bool | None = Field(
+        None, description="OpenFst text: whether an arc has one label. Default: by its content."
+    )
+    rule: str | None = Field(None, description="JSGF: the rule to use. Default: the public one.")
+
+    @property
+    def path(self) -> Path:
+        """Only a run-time slot may have none."""
+        assert self.file
+        return self.file

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.arpa.read import read_arpa
+from graphpipe.formats.entries import Entries
 from graphpipe.formats.jsgf.read import looks_like_jsgf, read_jsgf
 from graphpipe.formats.openfst import looks_like_fst, read_word_graph
 from graphpipe.formats.openfst.user_file import is_binary_fst
@@ -17,10 +18,12 @@ from graphpipe.formats.text import read_head
 from graphpipe.fst.connect import connect
 from graphpipe.lm.from_ngrams import ngrams_to_fst
 from graphpipe.notes import collect_notes, detail, warn
-from graphpipe.types.fst import NOT_FINAL, Fst, WordGraph, make_arcs
+from graphpipe.types.fst import Fst, WordGraph, make_arcs
 from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 
+from .lists import phrase_chains
 from .options import Format, SlotOptions
+from .runtime import RuntimeSlot, call_word
 
 _ARPA_HEADER = re.compile(rb"(?:^|[\r\n])(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*[\r\n]|^mmap lm ")
 _FORMAT_OF_OPTION = {"counts": "phrases", "words": "openfst", "acceptor": "openfst", "rule": "jsgf"}
@@ -38,8 +41,8 @@ class Source:
 
 
 def format_of(options: SlotOptions) -> Format:
-    if options.format:
-        return options.format
+    if options.format or not options.file:
+        return options.format or "phrases"
     if looks_like_jsgf(options.file):
         return "jsgf"
     if _ARPA_HEADER.search(read_head(options.file)):
@@ -48,7 +51,10 @@ def format_of(options: SlotOptions) -> Format:
 
 
 def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool]) -> Source:
-    path, key, format = options.file, f"slots.{name}", format_of(options)
+    if options.runtime:
+        call = Fst.from_arcs([0], make_arcs(1, 1, 0, 1), [np.inf, 0])
+        return Source(name, options, "phrases", WordGraph(call, Symbols((EPSILON_NAME, call_word(name)))))
+    path, key, format = options.path, f"slots.{name}", format_of(options)
     for option, owner in _FORMAT_OF_OPTION.items():
         if owner != format and getattr(options, option) is not None:
             raise ConfigError(
@@ -69,11 +75,20 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool]) 
 
 
 def read_slot_phrases(name: str, options: SlotOptions) -> PhraseList:
-    return read_phrases(options.file, options.counts, f"slots.{name}.counts")
+    return read_phrases(options.path, options.counts, f"slots.{name}.counts")
+
+
+def runtime_slot(name: str, options: SlotOptions) -> RuntimeSlot:
+    if (format := format_of(options)) != "phrases":
+        raise ConfigError(
+            f"The run-time slot {name} takes a list of phrases, but its file is read as {format}.",
+            "Make that grammar a slot of its own, or put the run-time slot's tag inside it.",
+        )
+    fixed = Entries.of(read_slot_phrases(name, options)) if options.file else Entries()
+    return RuntimeSlot(name, fixed, options.normalize is not False, options.match_case)
 
 
 def _phrase_graph(path: Path, phrases: PhraseList) -> WordGraph:
-    """A chain of arcs for each phrase, from state 0 to state 1."""
     counts = np.nan_to_num(phrases.weights, nan=1.0)
     if np.any(counts < 0):
         line, count = int(phrases.lines[counts.argmin()]), counts.min()
@@ -82,13 +97,7 @@ def _phrase_graph(path: Path, phrases: PhraseList) -> WordGraph:
     if not counts.any():
         cause = "every count is 0." if len(phrases) else "there is no phrase in this list."
         raise InputError(path, None, cause, "A slot needs at least one phrase.")
-    firsts, lasts, size = phrases.offsets[:-1], phrases.offsets[1:] - 1, len(phrases.word_ids)
-    sources, targets, costs = np.arange(size) + 1, np.arange(size) + 2, np.zeros(size)
-    with np.errstate(divide="ignore"):
-        sources[firsts], targets[lasts], costs[firsts] = 0, 1, -np.log(counts)
-    arcs = make_arcs(phrases.word_ids + 1, phrases.word_ids + 1, costs, targets)
-    fst = Fst.from_arcs(sources, arcs, np.where(np.arange(size + 2) == 1, 0, NOT_FINAL))
-    return WordGraph(connect(fst), Symbols((EPSILON_NAME, *phrases.words.names)))
+    return WordGraph(connect(phrase_chains(phrases)), Symbols((EPSILON_NAME, *phrases.words.names)))
 
 
 def _arpa_graph(name: str, path: Path) -> WordGraph:
@@ -107,9 +116,9 @@ def _arpa_graph(name: str, path: Path) -> WordGraph:
 
 def _openfst_graph(options: SlotOptions, key: str) -> WordGraph:
     try:
-        return read_word_graph(options.file, options.words, f"{key}.words", options.acceptor)
+        return read_word_graph(options.path, options.words, f"{key}.words", options.acceptor)
     except InputError as error:
-        if options.format or options.words or is_binary_fst(options.file):
+        if options.format or options.words or is_binary_fst(options.path):
             raise
         hint = f"\nIt begins like OpenFst. If it is a list of phrases, set {key}.format=phrases."
         raise InputError(error.path, error.line, error.cause, error.remedy + hint) from error

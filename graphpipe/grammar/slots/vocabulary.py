@@ -1,6 +1,6 @@
 """The words of all slots: one numbering, their spellings, and what is lost for lack of one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -11,12 +11,15 @@ from graphpipe.fst.connect import connect
 from graphpipe.fst.renumber import relabelled
 from graphpipe.fst.replace import NO_CALL
 from graphpipe.lang.speller import Speller
+from graphpipe.letter_case import case_of_most
 from graphpipe.notes import examples
 from graphpipe.types.arrays import Flags, Ints, Records
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
+from .lists import unspelled_entries
+from .runtime import call_word
 from .sources import Source
 from .tags import EVIDENT_TAG, slots_by_label, slots_called
 
@@ -62,6 +65,7 @@ def spell_sources(
     vocabulary = Vocabulary(words, speller.spell(words.names), slots_by_label(words, tags))
     is_spelled = vocabulary.spellings.covers(len(words))
     is_spelled[EPSILON] = True
+    is_spelled[words.lookup(call_word(source.name) for source in sources if source.options.runtime)] = True
     labels = map(words.lookup, names)
     return vocabulary, [_spelled(*pair, vocabulary, is_spelled) for pair in zip(sources, labels, strict=True)]
 
@@ -75,25 +79,19 @@ def _names_of(source: Source, tags: dict[str, int], lm_words: Symbols) -> list[s
     for tag in filter(None, map(EVIDENT_TAG.fullmatch, used)):
         if tag[0] not in tags:
             cause = f"the tag {tag[0]} has no grammar."
-            raise InputError(source.options.file, None, cause, f"Add +slots.{tag[1]}=FILE.")
-    if source.options.match_case:
-        recase = _case_of(lm_words)
+            raise InputError(source.options.path, None, cause, f"Add +slots.{tag[1]}=FILE.")
+    if source.options.match_case and not source.options.runtime:
+        recase = case_of_most(lm_words)
         return [name if name in tags or name == EPSILON_NAME else recase(name) for name in used]
     return used
 
 
-def _case_of(words: Symbols) -> Callable[[str], str]:
-    """The case that most of the words are in."""
-    plain = [name for name in words.names if not name.startswith(("<", "$"))]
-    upper, lower = sum(map(str.isupper, plain)), sum(map(str.islower, plain))
-    return str.upper if upper > lower else str.lower if lower else str
-
-
 def _spelled(source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: Flags) -> Spelled:
-    path, key, fst = source.options.file, f"slots.{source.name}", relabelled(source.graph.fst, labels)
+    key, fst = f"slots.{source.name}", relabelled(source.graph.fst, labels)
     is_kept = is_spelled[fst.arcs["ilabel"]] | (vocabulary.calls(fst.arcs) != NO_CALL)
     if is_kept.all():
         return Spelled(source, fst, [])
+    path = source.options.path
     lacking = np.unique(source.graph.fst.arcs["ilabel"][~is_kept])
     names = [source.graph.words.names[label] for label in lacking.tolist()]
     remedy = "Add the words to lang.lexicon, or check that the model has tokens for them."
@@ -110,8 +108,6 @@ def _spelled(source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: F
 
 def _dropped_entries(source: Source, lacking: Ints, names: list[str]) -> list[tuple[str, str]]:
     """A list's entries are its phrases. A grammar may have no end of those, so its entries are its words."""
-    if (phrases := source.phrases) is None:
-        return [(name, name) for name in names]
-    is_dropped = np.logical_or.reduceat(np.isin(phrases.word_ids + 1, lacking), phrases.offsets[:-1])
-    texts, unspelled = dict.fromkeys(map(phrases.text_of, np.flatnonzero(is_dropped).tolist())), set(names)
-    return [(text, " ".join(word for word in text.split(" ") if word in unspelled)) for text in texts]
+    return (
+        unspelled_entries(source.phrases, lacking - 1) if source.phrases else [(name, name) for name in names]
+    )

@@ -29,12 +29,12 @@ def archived(folder, writer="Float", mode="ark", *method):
     return folder / "e.ark"
 
 
-def assert_holds_the_scores(path, tolerance=1e-4):
+def assert_holds_the_scores(path, tolerance=1e-4, expected=LOGITS):
     emissions = dict(read_emissions(path, COLUMNS))
     assert list(emissions) == list(LOGITS)
     for name, scores in emissions.items():
         assert scores.dtype == np.float32 and scores.flags.c_contiguous
-        np.testing.assert_allclose(scores, np.log(PROBABILITIES[name]), atol=tolerance)
+        np.testing.assert_allclose(scores, expected[name].reshape(scores.shape), atol=tolerance)
 
 
 @pytest.mark.parametrize(
@@ -49,8 +49,9 @@ def assert_holds_the_scores(path, tolerance=1e-4):
     ],
     ids=["logits", "large logits", "probabilities", "log-probabilities", "batch of one", "other layout"],
 )
-def test_every_form_of_scores_gives_log_probabilities(tmp_path, form):
-    assert_holds_the_scores(saved(tmp_path, {name: form(name) for name in LOGITS}))
+def test_every_form_of_scores_is_read(tmp_path, form):
+    arrays = {name: form(name) for name in LOGITS}
+    assert_holds_the_scores(saved(tmp_path, arrays), expected=arrays)
 
 
 def test_a_folder_is_read_without_other_files(tmp_path):
@@ -134,7 +135,7 @@ def test_impossible_tokens_and_empty_utterances_are_accepted(tmp_path):
     emissions = dict(
         read_emissions(saved(tmp_path, {"sure": np.eye(COLUMNS), "empty": np.zeros((0, 0))}), COLUMNS)
     )
-    assert np.isfinite(emissions["sure"]).all() and (emissions["sure"].diagonal() == 0).all()
+    assert (emissions["sure"] == np.eye(COLUMNS)).all()
     assert emissions["empty"].shape == (0, COLUMNS)
 
 

@@ -1,14 +1,10 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import jiwer
 import numpy as np
 import pytest
 
-from graphpipe.decode import processes
-from graphpipe.errors import ConfigError, GraphpipeError, InputError
-from graphpipe.parallel import limit_threads
+from graphpipe.errors import ConfigError, InputError
 from tests.support.builders import BLANK
 from tests.support.emissions import clear_speech, read_lines, sample_settings, write_test_set
 from tests.support.outside import kaldi
@@ -49,12 +45,12 @@ def test_a_build_scores_the_sample_as_jiwer_does(run, lang):
 
 
 def test_kaldis_own_program_hears_the_same(run, tmp_path):
-    settings = sample_settings()
+    settings = sample_settings() | {"eval.beam": 40}
     out = run(settings, "decode").out
     with np.load(settings["eval.emissions"]) as emissions:
         rows = {u: "\n".join(" ".join(map(str, row)) for row in emissions[u]) for u in emissions}
     (tmp_path / "e.ark").write_text("".join(f"{u} [\n{text} ]\n" for u, text in rows.items()))
-    printed = kaldi("decode-faster --acoustic-scale=1 TLG.fst ark:../e.ark ark,t:-", out)
+    printed = kaldi("decode-faster --beam=40 --acoustic-scale=1 TLG.fst ark:../e.ark ark,t:-", out)
     names = dict(line.split()[::-1] for line in (out / "words.txt").read_text().splitlines())
     theirs = {u: " ".join(map(names.get, ids)) for u, *ids in map(str.split, printed.splitlines())}
     assert read_lines(out / "hyp.txt") == theirs
@@ -75,32 +71,10 @@ def test_every_target_decodes(run, letters, target, fst_type):
     assert read_lines(run(settings, "decode").out / "hyp.txt") == {"u": "cab abc"}
 
 
-def test_worker_processes_give_the_result_of_one(run, tmp_path, monkeypatch):
+def test_threads_give_the_result_of_one(run, tmp_path):
     alone = read_lines(run(sample_settings() | {"threads": 1}).out / "hyp.txt")
-    monkeypatch.setattr(processes, "BATCH_FRAMES", 100)
-    monkeypatch.setattr(processes, "Search", None)  # so that this process cannot do the work
     record = run(sample_settings() | {"threads": 3, "cache_dir": str(tmp_path / "other")})
     assert list(read_lines(record.out / "hyp.txt").items()) == list(alone.items())
-
-
-def test_a_script_without_a_main_guard_runs_once(tmp_path):
-    (tmp_path / "script.py").write_text(
-        "from pathlib import Path\n"
-        "from graphpipe.engine.execute import execute\n"
-        "from graphpipe.decode import processes\n"
-        "processes.BATCH_FRAMES = 100\n"
-        "print('started')\n"
-        f"execute({sample_settings() | {'threads': 2}}, 'decode', Path('out').absolute())\n"
-    )
-    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "started\n")
-    assert len(read_lines(tmp_path / "out/hyp.txt")) == 12
-
-
-def test_a_failed_child_is_an_error_and_no_hang(tmp_path):
-    settings = processes.SearchSettings(tmp_path / "absent.fst", processes.Pruning(16, 100, 20))
-    with limit_threads(2), pytest.raises(GraphpipeError, match="The decoder ended"):
-        processes.search_all(settings, [np.zeros((5000, 30), np.float32)] * 4)
 
 
 def test_a_bad_utterance_after_good_ones_is_named(run, tmp_path, letters):
@@ -125,7 +99,7 @@ def test_an_utterance_without_a_final_state_is_named_and_scored(run, tmp_path, l
     record = run(settings | {"lm.arpa": None, "lm.fst": str(tmp_path / "G.txt")})
     assert record.figures("decode")["unfinished"] == ["cut", "empty"]
     assert list(read_lines(record.out / "hyp.txt")) == ["whole", "cut", "empty"]
-    assert (record.figures("wer")["errors"], record.figures("wer")["length"]) == (2, 5)
+    assert (record.figures("wer")["errors"], record.figures("wer")["length"]) == (3, 5)
 
 
 def test_a_search_that_loses_every_ending_is_repeated_wider(run, tmp_path, letters):

@@ -7,7 +7,7 @@ from omegaconf import OmegaConf
 
 from graphpipe.errors import ConfigError, GraphpipeError
 from graphpipe.export.contract import Contract, checked, checked_epsilon_order
-from graphpipe.stages.decoding import Decode
+from graphpipe.stages.keys import SearchKeys
 from graphpipe.target import registered_targets
 from graphpipe.types.fst import Fst, make_arcs
 from tests.support.builders import BLANK, Task
@@ -226,4 +226,4 @@ def test_the_summary_has_the_flags_without_which_the_graph_is_misread(run, tmp_p
     [({}, 26), ({"target": "sherpa_onnx"}, 16), ({"target": "sherpa_onnx_online", "eval.beam": 9}, 9)],
 )
 def test_the_search_has_the_beam_that_the_decoder_cannot_change(keys, beam):
-    assert Decode.model_validate(keys | {"lm.scale": 2}).pruning().beam == beam
+    assert SearchKeys.model_validate(keys).pruning_at(2).beam == beam

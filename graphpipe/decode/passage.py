@@ -1,0 +1,122 @@
+"""Reads a path of the search as words with times and confidences, and as slots."""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphpipe.lang.pieces import whole_words
+
+from .context import Context
+from .result import Details, Slot, Word
+from .search.search import Path
+from .search.state import NONE
+
+# A logistic model of whether a word is right. docs/recognizer.md says how it was fitted.
+_BIAS, _PER_MARGIN, _PER_DOUBT = -0.6, 0.58, -0.45
+
+
+@dataclass
+class Span:
+    """A word, in frames."""
+
+    text: str
+    first_step: int
+    start: int
+    end: int = NONE
+    margin: float = math.inf
+    doubt: float = 0.0
+
+    @property
+    def confidence(self) -> float:
+        evidence = _BIAS + _PER_MARGIN * self.margin + _PER_DOUBT * self.doubt
+        return (1 + math.tanh(evidence / 2)) / 2
+
+
+class _OpenSlot(NamedTuple):
+    name: str
+    first_step: int
+    last_step: int
+
+
+@dataclass
+class PathPassage:
+    path: Path
+    last_end: int  # the frame after its last token
+    context: Context
+    best: "PathPassage | None" = None  # of the same stretch, if this is an alternative
+    text: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.text = self.path.text.decode().strip(" ")
+
+    def details(self) -> Details:
+        graph, spans = self.context.graph, self.spans()
+        seconds = graph.frame_ms / 1000
+        words = [
+            Word(span.text, round(span.start * seconds, 6), round(span.end * seconds, 6), span.confidence)
+            for span in spans
+        ]
+        outputs = self.context.outputs_of(self.path.steps["symbol"])
+        slots = []
+        for name, first, last in self._slot_steps(outputs):
+            inside = [word for word, span in zip(words, spans, strict=True) if first < span.first_step < last]
+            if inside:
+                spoken, written = " ".join(word.word for word in inside), self._written(outputs[first:last])
+                confidence = min(word.confidence for word in inside)
+                slots.append(Slot(name, spoken, written, inside[0].start, inside[-1].end, confidence))
+        shown = [name for name in outputs if name and (graph.shows_marks or name not in graph.marks)]
+        return Details(
+            [word.text for word in whole_words(shown)], self._written(outputs), words, slots, False
+        )
+
+    def spans(self) -> list[Span]:
+        spans: list[Span] = []
+        begin = 0
+        for index, (_, _, start, previous_end, doubt, margin, end) in enumerate(self.path.steps.tolist()):
+            if start == NONE:
+                continue
+            if spans and spans[-1].end == NONE:
+                spans[-1].end = max(previous_end, spans[-1].start + 1)
+            piece, begin = self.path.text[begin:end].decode(), end
+            if piece.startswith(" ") or (piece and not spans):
+                spans.append(Span("", index, start))
+            if piece:
+                span = spans[-1]
+                span.text, span.end = span.text + piece.lstrip(" "), NONE
+                span.margin, span.doubt = min(span.margin, margin), max(span.doubt, doubt)
+        if spans and spans[-1].end == NONE:
+            spans[-1].end = max(self.last_end, spans[-1].start + 1)
+        return self._with_margins_of_best([span for span in spans if span.text])
+
+    def last_step_between_words(self, frame: int) -> int | None:
+        """The first step of the last word that begins before the frame, outside any slot."""
+        slots = self._slot_steps(self.context.outputs_of(self.path.steps["symbol"]))
+        for span in reversed(self.spans()[1:]):
+            if span.start < frame and not any(first < span.first_step <= last for _, first, last in slots):
+                return span.first_step
+        return None
+
+    def _with_margins_of_best(self, spans: list[Span]) -> list[Span]:
+        """An alternative's own words lose by as much as it does."""
+        if self.best:
+            margins = {(span.text, span.start): span.margin for span in self.best.spans()}
+            for span in spans:
+                span.margin = margins.get((span.text, span.start), -self.path.extra_cost)
+        return spans
+
+    def _slot_steps(self, outputs: list[str]) -> list[_OpenSlot]:
+        """A slot that is still open ends with the path."""
+        slots: list[_OpenSlot] = []
+        unclosed: list[int] = []
+        for step, output in enumerate(outputs):
+            if (mark := self.context.graph.marks.get(output)) and mark.opens:
+                unclosed.append(len(slots))
+                slots.append(_OpenSlot(mark.slot, step, len(outputs)))
+            elif mark and unclosed:
+                index = unclosed.pop()
+                slots[index] = slots[index]._replace(last_step=step)
+        return slots
+
+    def _written(self, outputs: list[str]) -> str:
+        names = (name for name in outputs if name and name not in self.context.graph.marks)
+        return " ".join(word.text for word in whole_words(names))

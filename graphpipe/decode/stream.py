@@ -1,0 +1,98 @@
+"""One utterance, fed chunk by chunk."""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+from graphpipe.errors import GraphpipeError
+from graphpipe.types.emissions import as_scores
+
+from .context import Context
+from .passage import PathPassage
+from .pruning import Pruning
+from .result import Result
+from .search.search import Path, Search
+
+# Every so many frames, the words that are older than OPEN_FRAMES are settled and their lattice is dropped.
+# It goes by the frames and not by the chunks, so that any cut into chunks gives the same result.
+SETTLING_FRAMES, OPEN_FRAMES = 4096, 1024
+
+
+class _Reading(NamedTuple):
+    extra_cost: float
+    passages: tuple[PathPassage, ...]
+
+
+class Stream:
+    """For one thread at a time. Make one with `Recognizer.stream`."""
+
+    def __init__(self, context: Context, pruning: Pruning, nbest: int) -> None:
+        self._context = context
+        self._nbest = nbest
+        self._search = Search(context.search_graph, pruning, context.graph.num_columns)
+        self._settled = [_Reading(0.0, ())]
+        self.acoustic_cost = 0.0  # the part of the last result's cost that its tokens have
+        self._result: Result | None = None
+
+    def feed(self, scores: Any) -> Result:
+        """Take the next frames, and return the best words so far. Later frames may change them."""
+        self.accept(scores)
+        return self._current_result(is_over=False, nbest=1)
+
+    def accept(self, scores: Any) -> None:
+        """As `feed`, without the work for a partial result."""
+        self._advance(scores, is_last=False)
+
+    def finish(self, scores: Any = ()) -> Result:
+        """Take any last frames, and return the final result."""
+        if not self._result or len(scores):
+            self._advance(scores, is_last=True)
+            self._result = self._current_result(is_over=True, nbest=self._nbest)
+        return self._result
+
+    def _advance(self, scores: Any, is_last: bool) -> None:
+        if self._result:
+            raise GraphpipeError("This stream is finished.", "Make a new stream for the next utterance.")
+        rest = as_scores(scores, self._context.graph.num_columns)
+        while len(rest) >= (room := SETTLING_FRAMES - self._search.frame % SETTLING_FRAMES):
+            self._search.advance(rest[:room])
+            self._settle()
+            rest = rest[room:]
+        self._search.advance(rest, is_last)
+
+    def _current_result(self, is_over: bool, nbest: int) -> Result:
+        ending = self._search.ending(is_over)
+        best = PathPassage(self._search.best_path(ending.node), ending.last_end, self._context)
+        first, *rest = self._readings(best, ending.node, nbest)
+        others = [Result(passages, ending.cost + extra, ending.is_final) for extra, passages in rest]
+        self.acoustic_cost = ending.acoustic_cost
+        return Result(first.passages, ending.cost, ending.is_final, others)
+
+    def _readings(self, best: PathPassage, node: int, count: int) -> list[_Reading]:
+        """The best ways to go on from a settled reading to the node."""
+        if count == 1:
+            return [_Reading(0.0, (*self._settled[0].passages, best))]
+        others = self._search.other_paths(node, count - 1)
+        passages = [best, *(PathPassage(path, best.last_end, self._context, best) for path in others)]
+        ways = [
+            _Reading(settled.extra_cost + passage.path.extra_cost, (*settled.passages, passage))
+            for settled, passage in product(self._settled, passages)
+        ]
+        by_text: dict[str, _Reading] = {}
+        for way in sorted(ways, key=lambda way: way.extra_cost):
+            by_text.setdefault(Result(way.passages, 0, False).text, way)
+            if len(by_text) == count:
+                break
+        return list(by_text.values())
+
+    def _settle(self) -> None:
+        ending = self._search.ending(is_over=False)
+        path = self._search.best_path(ending.node)
+        cut = PathPassage(path, ending.last_end, self._context).last_step_between_words(
+            self._search.frame - OPEN_FRAMES
+        )
+        if cut:
+            last, following = path.steps[cut - 1], path.steps[cut]
+            before = Path(0.0, path.steps[:cut].copy(), path.text[: last["text_end"]])
+            best = PathPassage(before, int(following["previous_end"]), self._context)
+            self._settled = self._readings(best, int(last["node"]), self._nbest)
+            self._search.forget_up_to(int(last["node"]))
