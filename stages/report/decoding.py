@@ -79,17 +79,19 @@ def tuning_section(record: RunRecord) -> Html | None:
     if "points" not in figures:
         return None
     points, best = figures["points"], figures["best"]
-    keys = [key for key in (_SCALE, _BONUS, _UNKNOWN_COST) if key in best]
+    keys = [key for key in best if key != "wer"]
     chosen = ", ".join(f"{key}={best[key]:g}" for key in keys)
     return section(
         "Tuning",
-        remark(f"Estimated error rates, in percent. The frame marks the choice: {chosen}."),
-        side_by_side(*(_plane(points, best, keys, across) for across in keys[1:])),
+        remark(f"Error rates, in percent. The frame marks the choice: {chosen}."),
+        side_by_side(
+            *(_plane(points, best, keys, across) for across in (_BONUS, _UNKNOWN_COST) if across in best)
+        ),
     )
 
 
 def _plane(points: list[GridPoint], best: GridPoint, keys: list[str], across: str) -> Html:
-    """The LM scale against one other key, with any third held where the choice is."""
+    """The LM scale against one other key, with the rest held where the choice is."""
     held = [key for key in keys if key not in (_SCALE, across)]
     rates = {
         (point[across], point[_SCALE]): point["wer"]
