@@ -37,8 +37,12 @@ ChosenTarget = Annotated[
     str, OneOf(registered_targets), setting("target", "kaldi", "The decoder that will load the graph.")
 ]
 ChosenFstType = Annotated[
-    FstType,
-    setting("export.fst_type", "vector", "const loads faster and takes less memory, where it is read."),
+    FstType | None,
+    setting(
+        "export.fst_type",
+        None,
+        "const loads faster and takes less memory, where it is read. Default: vector, but const for HCLG.",
+    ),
 ]
 ChosenTopology = Annotated[
     TopologyName | None,
@@ -66,6 +70,7 @@ class Target(Stage):
     topologies: ClassVar[tuple[TopologyName, ...]] = get_args(TopologyName)
     misreads_topologies: ClassVar[str] = "it cannot read that topology"
     blank: ClassVar[Literal["first", "last", "any"]] = "any"
+    reads_hmms: ClassVar[bool] = False  # whether the decoder runs Kaldi's hybrid models
     # A beam that the decoder's users cannot change. `decode` and `tune` then search with it.
     fixed_beam: ClassVar[float | None] = None
     # The nearest target that has none of this one's restrictions.
@@ -82,7 +87,7 @@ class Target(Stage):
         if self.topology and self.topology not in self.topologies:
             remedy = f"Use the topology {' or '.join(self.topologies)}"
             raise self.misread(f"topology={self.topology}", self.misreads_topologies, remedy)
-        if self.fst_type not in self.fst_types:
+        if self.fst_type and self.fst_type not in self.fst_types:
             reason = f"it cannot load a {self.fst_type} FST"
             raise self.misread(
                 f"export.fst_type={self.fst_type}", reason, f"Set it to {' or '.join(self.fst_types)}"

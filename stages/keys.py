@@ -8,11 +8,11 @@ from graphpipe.compile.separators import (
     Mode,
 )
 from graphpipe.decode.pruning import MAX_ACTIVE, Pruning, default_pruning
-from graphpipe.engine.stage import FilePath, Options, Pipeline, setting
+from graphpipe.engine.stage import FilePath, Options, Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.grammar.slots.options import SlotOptions
 from graphpipe.lm.corpus import Unit
-from graphpipe.target import ChosenTarget, registered_targets
+from graphpipe.target import ChosenTarget, ChosenTopology, registered_targets
 from graphpipe.types.ngrams import MAX_ORDER
 
 EmissionsFile = Annotated[
@@ -136,13 +136,59 @@ TokensFile = Annotated[
     FilePath | None,
     setting("lang.tokens", None, "The model's tokens: a table, a list, vocab.json or the tokenizer's file."),
 ]
+LexiconFile = Annotated[
+    FilePath | None,
+    setting(
+        "lang.lexicon", None, "Spellings: a word and its tokens on each line, or an L. Default: automatic."
+    ),
+]
 TokenizerFile = Annotated[
     FilePath | None,
     setting("lang.tokenizer", None, "A SentencePiece .model or .vocab, or tokenizer.json, to spell words."),
 ]
 
 
+def is_hybrid(pipeline: Pipeline) -> bool:
+    """Whether the graph is for a Kaldi or Vosk model, and not for CTC."""
+    return bool(pipeline.sources("hmms") or pipeline.sources("lookahead_words"))
+
+
+def refuse_hybrid_search(pipeline: Pipeline) -> None:
+    if is_hybrid(pipeline):
+        raise ConfigError(
+            "graphpipe searches only the output of CTC models, so it cannot decode or tune with hmm.* keys.",
+            "Build the graph without eval.emissions, and decode with Kaldi or Vosk.",
+        )
+
+
+class HybridModelStage(Stage):
+    """A stage that every build for a Kaldi or Vosk model needs. It refuses what only CTC models can do."""
+
+    target: ChosenTarget
+    topology: ChosenTopology
+    open_vocabulary: OpenVocabulary
+
+    def check_keys(self, pipeline: Pipeline) -> None:
+        if pipeline.sources("emissions"):
+            refuse_hybrid_search(pipeline)
+        if not registered_targets()[self.target].reads_hmms:
+            raise ConfigError(
+                f"target={self.target} is for CTC models, and the hmm.* keys give a Kaldi model.",
+                "Use target=kaldi or target=vosk.",
+            )
+        if self.topology:
+            raise ConfigError(
+                "`topology` is for CTC models. A Kaldi model has its own.", "Leave the key out."
+            )
+        if self.open_vocabulary:
+            raise ConfigError(
+                "open_vocabulary needs a model of letters or pieces, and a Kaldi model has phones.",
+                "Leave the key out. List new words in hotwords.file or a slot, and in lang.lexicon.",
+            )
+
+
 def require_emissions(pipeline: Pipeline) -> None:
+    refuse_hybrid_search(pipeline)
     if not pipeline.sources("emissions"):
         raise ConfigError(
             "There is nothing to decode.",

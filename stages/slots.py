@@ -25,7 +25,7 @@ from graphpipe.types.fst import Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
 
-from .keys import MarkSlots, Slots
+from .keys import MarkSlots, Slots, is_hybrid
 
 MAX_SLOTS = 1000
 
@@ -51,6 +51,11 @@ class FillSlots(_SlotStage):
         if len(self.slots) > MAX_SLOTS:
             raise LimitError(f"There are {len(self.slots):,} slots (limit {MAX_SLOTS:,}).", "Merge some.")
         runtime = [name for name, options in self.slots.items() if options.runtime]
+        if runtime and is_hybrid(pipeline):
+            raise ConfigError(
+                f"The slot {runtime[0]} is filled at run time, which Kaldi and Vosk cannot do.",
+                f"Give it a file and set slots.{runtime[0]}.runtime=false.",
+            )
         for target in pipeline.sources("export"):
             if runtime and pipeline.command == "build" and target.name != "python":
                 raise ConfigError(

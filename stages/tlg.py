@@ -2,9 +2,12 @@
 
 from graphpipe.compile.ctc.expand import expand
 from graphpipe.compile.ctc.shapes import TopologyName
-from graphpipe.engine.stage import Stage
+from graphpipe.engine.stage import Pipeline, Stage
+from graphpipe.errors import ConfigError
 from graphpipe.types.fst import Fst, FstStream
 from graphpipe.types.tokens import Tokens
+
+from .keys import is_hybrid
 
 
 class ExpandLG(Stage):
@@ -12,6 +15,10 @@ class ExpandLG(Stage):
     gives = ("TLG",)
     # TLG goes straight into the exported file, which is cached.
     stored = False
+
+    def check_keys(self, pipeline: Pipeline) -> None:
+        if is_hybrid(pipeline):
+            raise ConfigError("A Kaldi model has no TLG.", "Ask for G or LG, or build its HCLG.")
 
     def run(self, tokens: Tokens, topology: TopologyName, LG: Fst) -> FstStream:
         return expand(LG, topology, tokens.blank_label)

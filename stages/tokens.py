@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from graphpipe.engine.stage import Stage, setting
+from graphpipe.engine.stage import Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.formats.tokens import files_beside, read_token_file
 from graphpipe.lang.blank import place_blank
@@ -12,7 +12,7 @@ from graphpipe.lang.boundary import find_boundary
 from graphpipe.notes import note
 from graphpipe.types.tokens import Tokens, is_disambiguation
 
-from .keys import TokenizerFile, TokensFile
+from .keys import TokenizerFile, TokensFile, is_hybrid
 
 
 class ReadTokens(Stage):
@@ -27,6 +27,9 @@ class ReadTokens(Stage):
     boundary: str | None = setting(
         "lang.boundary", None, "What marks words: a separator token, space, none, ▁ or @@. Default: found."
     )
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return not is_hybrid(pipeline)
 
     def input_files(self) -> Iterator[tuple[str, Path]]:
         yield from super().input_files()

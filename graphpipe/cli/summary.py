@@ -27,7 +27,9 @@ def summary_text(record: RunRecord, verbose: bool = False) -> str:
     results = [(note.topic, note.text) for note in notes if note.kind == "result"]
     rows = [row for row in results if row[0] in _FIRST_TOPICS]
     if record.out:
-        rows.append(("out", f"{short_path(record.out)} ({', '.join(file.path for file in record.outputs)})"))
+        # The files of a subfolder are named once, as phones/.
+        names = dict.fromkeys("".join(file.path.partition("/")[:2]) for file in record.outputs)
+        rows.append(("out", f"{short_path(record.out)} ({', '.join(names)})"))
     rows += [(topic, text.replace("$OUT", folder)) for topic, text in results if topic == "load"]
     rows += [row for row in results if row[0] not in (*_FIRST_TOPICS, "load")]
     rows += [(note.topic, note.text) for note in notes if note.kind == "attention"]

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphpipe.types.arrays import Ints, gather_rows, offsets_of
 from graphpipe.types.fst import ARC, EPSILON, Fst
+from graphpipe.types.hmm import Hmms
 from graphpipe.types.lexicon import Spellings
 from graphpipe.types.ngrams import MAX_ORDER
 
@@ -17,6 +18,9 @@ _SAMPLED_ARCS = 1500
 # A word's chain has its tokens but the first few, which tell it from the other words of a state.
 _TOKENS_IN_TREE, _SHARE_IN_CHAIN = 1.2, 0.88
 _BYTES_AT_START, _BYTES_PER_WORD, _BYTES_PER_LG_ARC = 172e6, 500, 52
+# For each arc of LG, with a left-biphone chain model and a three-state triphone model of English.
+_HCLG_ARCS, _HCLG_ARCS_PER_HMM_STATE, _GROWTH_BY_RIGHT_CONTEXT = 1.25, 0.9, 1.75
+_BYTES_PER_HCLG_ARC = 16
 # k2's arcs have 16 bytes. LG.pt adds a word to each, and HLG.pt a token and a row of words.
 _K2_LG_ARC_BYTES, _K2_HLG_ARC_BYTES = 20, 26
 
@@ -48,6 +52,14 @@ def predict_tlg(lg: LgSize, shape: Shape, is_const: bool) -> GraphSize:
         # Each last token copies its state's arcs. At the unigram state, grouping them saves most of that.
         arcs += lg.arcs + lg.width * lg.last_tokens - max(group_width(lg.width, lg.last_tokens)[1], 0)
     return GraphSize(states, arcs, (20 if is_const else 12) * states + ARC.itemsize * arcs)
+
+
+def predict_hclg(lg: LgSize, hmms: Hmms) -> GraphSize:
+    states_of_hmm = np.median(np.diff(hmms.offsets)[hmms.contexts.hmm[0, hmms.phones, 0]])
+    arcs = lg.arcs * (_HCLG_ARCS + _HCLG_ARCS_PER_HMM_STATE * states_of_hmm)
+    arcs *= _GROWTH_BY_RIGHT_CONTEXT if hmms.contexts.waits.any() else 1
+    states = arcs / 3
+    return GraphSize(states, arcs, 20 * states + ARC.itemsize * arcs, _BYTES_PER_HCLG_ARC * arcs)
 
 
 def predict_k2_lg(lg: LgSize) -> GraphSize:

@@ -33,6 +33,7 @@ class Contract(NamedTuple):
     num_outputs: int
     words_on_any_arc: bool = True
     reads_epsilons: bool = True
+    is_sorted: bool = True
 
 
 def checked(graph: FstStream, contract: Contract) -> FstStream:
@@ -78,7 +79,7 @@ def _first_breach(block: Fst, num_states: int, contract: Contract) -> int:
                 return _TARGET
             if not abs(arc.cost) < NOT_FINAL:
                 return _COST
-            if arc.ilabel < previous:
+            if contract.is_sorted and arc.ilabel < previous:
                 return _ORDER
             previous = arc.ilabel
             starts_no_token = (arc.ilabel == EPSILON) | (arc.ilabel == contract.blank_label)

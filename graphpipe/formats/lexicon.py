@@ -23,6 +23,8 @@ _HEAD_BYTES = 1000
 _FIELD = re.compile(r"[^ \t\r\n]+")
 _VARIANT = re.compile(r"(?<=[^\n])\([0-9]+\)(?=\n)")
 _RESERVED = re.compile(f"\n({RESERVED_SYMBOL.pattern})(?=\n)")
+_ALIGNED_SILENCE = re.compile(f"^{EPSILON_NAME}[ \t]+{EPSILON_NAME}[ \t].*", re.MULTILINE)
+_WORD_TWICE = re.compile(r"^([^ \t\n]+)[ \t]+\1(?=[ \t])", re.MULTILINE)
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 # After the probability, the Montreal Forced Aligner has three more numbers, which concern silence.
 _MFA_NUMBERS = 4
@@ -40,7 +42,7 @@ class _Lines(NamedTuple):
 def read_lexicon(path: Path, tokens: Tokens) -> Lexicon:
     """Words are numbered as they first appear. A spelling may be there twice."""
     parser = _LineParser(path, tokens)
-    text = read_text(path) + "\n"
+    text = _with_each_word_once(read_text(path) + "\n")
     lines, written = _scan(text, list(parser.labels))
     words, ids = _merge_variants(path, written, lines.word)
     labels = np.array(list(parser.labels.values()), np.int32)[lines.tokens]
@@ -57,6 +59,13 @@ def read_lexicon(path: Path, tokens: Tokens) -> Lexicon:
     lexicon = Lexicon(words, spellings._replace(word=ids[lines.word[spellings.word]]))
     _refuse_one_as_probability(path, lexicon, is_plain[spellings.word], spellings.word + 1, tokens)
     return lexicon
+
+
+def _with_each_word_once(text: str) -> str:
+    """Kaldi's align_lexicon.txt has each word twice. It is known by its line for the optional silence."""
+    if EPSILON_NAME not in text or not _ALIGNED_SILENCE.search(text):
+        return text
+    return _WORD_TWICE.sub(r"\1", _ALIGNED_SILENCE.sub("", text))
 
 
 def _refuse_one_as_probability(

@@ -11,22 +11,28 @@ from .text import read_rows
 # Each id up to the highest takes memory, whether or not it has a name.
 MAX_UNUSED_IDS = 1_000_000
 
+Entry = tuple[int | None, str, int]  # its line, if it has one, its name and its id
+
 
 def symbol_table_text(names: Iterable[str]) -> str:
     return "".join(f"{name} {index}\n" for index, name in enumerate(names))
 
 
 def read_symbol_table(path: Path) -> Symbols:
-    entries: list[tuple[int | None, str, int]] = []
+    return symbols_of(path, read_entries(path))
+
+
+def read_entries(path: Path) -> list[Entry]:
+    entries: list[Entry] = []
     for line, fields in read_rows(path):
         if len(fields) != 2 or not (fields[1].isascii() and fields[1].isdigit() and len(fields[1]) <= 18):
             raise InputError(path, line, "this is not a symbol and its id.", "Write each line like: hello 7")
         entries.append((line, fields[0], int(fields[1])))
-    return symbols_of(path, entries)
+    return entries
 
 
-def symbols_of(path: Path, entries: Iterable[tuple[int | None, str, int]]) -> Symbols:
-    """Symbols from each entry's line, name and id. Id 0 is epsilon, and unused ids get stand-in names."""
+def symbols_of(path: Path, entries: Iterable[Entry]) -> Symbols:
+    """Id 0 is epsilon, and unused ids get stand-in names."""
     names: dict[int, str] = {}
     ids: dict[str, int] = {}
     for line, name, index in entries:

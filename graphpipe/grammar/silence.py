@@ -4,13 +4,28 @@ import math
 
 import numpy as np
 
+from graphpipe.errors import ConfigError
 from graphpipe.fst.renumber import with_start_first
 from graphpipe.types.arrays import Flags, Ints
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
 from graphpipe.types.lexicon import Spellings
+from graphpipe.types.tokens import Tokens
 
 # G reads this word and never outputs it, so every optimizer and every target takes it as it is.
 SILENCE_WORD = "<silence>"
+NO_SILENCE = "none"
+_USUAL_NAMES = ("SIL", "sil", "<SIL>", "<sil>")
+
+
+def usual_silence(tokens: Tokens) -> str:
+    """A Kaldi model is trained with optional silence, so its graph has it unless the user says otherwise."""
+    for name in _USUAL_NAMES:
+        if name in tokens.labels:
+            return name
+    raise ConfigError(
+        "No phone has a usual name of silence, such as SIL.",
+        f"Name the optional silence with lang.silence=PHONE, or set lang.silence={NO_SILENCE}.",
+    )
 
 
 def silence_spellings(label: int, separator: int | None) -> Spellings:

@@ -9,8 +9,8 @@ from graphpipe.formats import kinds
 from graphpipe.formats.lexicon import begins_with_spellings, read_lexicon
 from graphpipe.formats.lexicon_fst import read_lexicon_fst
 from graphpipe.formats.openfst import looks_like_fst
-from graphpipe.formats.openfst.user_file import word_table
-from graphpipe.formats.symbol_table import read_symbol_table
+from graphpipe.formats.openfst.user_file import word_flags, word_table
+from graphpipe.formats.symbol_table import read_symbol_table, unused_name
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.ngrams import NgramModel
@@ -18,6 +18,7 @@ from graphpipe.types.symbols import EPSILON_NAME, Symbols
 from graphpipe.types.tokens import Tokens
 
 from .alphabet import UNSPACED
+from .positions import with_plain_phones, with_positions
 from .speller import Speller
 
 
@@ -28,9 +29,17 @@ def lexicon_speller(path: Path, tokens: Tokens, words: Path | None) -> Speller:
         if is_fst:
             lexicon, silence = read_lexicon_fst(path, tokens, words)
         else:
-            lexicon, silence = read_lexicon(path, tokens), None
+            lexicon, silence = with_positions(read_lexicon(path, with_plain_phones(tokens)), tokens), None
     closes_words = bool(lexicon.spellings.ends_with(tokens.separator_label or 0).mean() > 0.5)
     return Speller(tokens, _tidied(lexicon, tokens), None, is_fst, closes_words, silence)
+
+
+def vocabulary_speller(words: Symbols) -> Speller:
+    """For words that another graph will spell. Each is a token of its own, whose column is its id."""
+    is_word = word_flags(words) & [name != unused_name(word) for word, name in enumerate(words.names)]
+    ids = np.flatnonzero(is_word).astype(np.int32)
+    spellings = Spellings(ids, np.arange(len(ids) + 1), ids + 1, np.zeros(len(ids), np.float32))
+    return Speller(Tokens(words.names, blank=0), Lexicon(words, spellings), None)
 
 
 def _tidied(lexicon: Lexicon, tokens: Tokens) -> Lexicon:

@@ -42,6 +42,7 @@ class Tokens:
     # What marks the edge of a word: one of PIECE_MARKS, a separator token such as `|`, or NO_BOUNDARY.
     boundary: str = NO_BOUNDARY
     first_id: int = 0  # the id that the token file gives column 0
+    is_hybrid: bool = False  # these are the phones of a Kaldi model, with `<eps>` in the place of the blank
 
     @property
     def blank_label(self) -> int:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from graphpipe.compile.ctc.shapes import TopologyName
 from graphpipe.engine.results import NewFile, OutputFiles
-from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
+from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
+from graphpipe.errors import ConfigError
 from graphpipe.export import tables
 from graphpipe.export.intermediates import disambiguated_g, disambiguated_l, disambiguated_t
 from graphpipe.formats.openfst import INPUT_SORTED, OUTPUT_SORTED, write_vector_fst
@@ -15,7 +16,7 @@ from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
-from ..keys import ONE_OR_SEVERAL
+from ..keys import ONE_OR_SEVERAL, is_hybrid
 
 
 class WriteIntermediates(Stage):
@@ -30,6 +31,13 @@ class WriteIntermediates(Stage):
 
     def applies(self) -> bool:
         return bool(self.wanted)
+
+    def check_keys(self, pipeline: Pipeline) -> None:
+        if is_hybrid(pipeline) and set(self.wanted) != {"G"}:
+            raise ConfigError(
+                "T, L and LG would have the labels of a CTC model, and not Kaldi's phone ids.",
+                "With a Kaldi or Vosk model, only intermediates=G can be written.",
+            )
 
     def run(self, tokens: Tokens, topology: TopologyName, G: Fst, LG: Fst, lexicon: Lexicon) -> OutputFiles:
         output_words = (

@@ -10,7 +10,7 @@ from graphpipe.types.fst import Fst, FstStream
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import PIECE_MARKS, Tokens
 
-from ..keys import MarkSlots
+from ..keys import MarkSlots, is_hybrid
 
 
 class Kaldi(OpenFstTarget):
@@ -18,6 +18,10 @@ class Kaldi(OpenFstTarget):
     flags = "--acoustic-scale=1 --word-symbol-table=$OUT/words.txt"
     files = (("words.txt", tables.words), ("tokens.txt", tables.model_tokens))
     fst_types = ("vector", "const")
+    reads_hmms = True
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return not is_hybrid(pipeline)
 
     def load_line(self, tokens: Tokens) -> str:
         if self.fst_type == "const":

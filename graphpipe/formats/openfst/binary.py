@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from graphpipe.errors import InputError
-from graphpipe.formats.symbol_table import symbols_of
+from graphpipe.formats.symbol_table import Entry, symbols_of
 from graphpipe.formats.text import open_bytes
 from graphpipe.fst.renumber import with_start_first
 from graphpipe.kernels.jit import kernel
@@ -28,44 +28,81 @@ class LabelledFst(NamedTuple):
     outputs: Symbols | None
 
 
+class Header(NamedTuple):
+    fst_type: str
+    arc_type: str
+    alignment: int
+    start: int
+    num_states: int
+    num_arcs: int
+    tables: tuple[list[Entry] | None, list[Entry] | None]  # of the inputs and of the outputs
+
+
 def read_vector_fst(path: Path) -> Fst:
     """Read a file that graphpipe or kaldifst wrote."""
     return read_binary_fst(path).fst
 
 
 def read_binary_fst(path: Path) -> LabelledFst:
-    with open_bytes(path) as file:
-        source = _Source(path, file.read())
+    source = _Source(path)
+    header = _read_header(source)
+    fst = _read_body(source, header)
+    source.require(source.bytes_left == 0, "there are bytes after its last state")
+    inputs, outputs = (None if table is None else symbols_of(path, table) for table in header.tables)
+    return LabelledFst(fst, inputs, outputs)
+
+
+def read_header(path: Path) -> Header:
+    """Of an FST of any type."""
+    return _read_header(_Source(path))
+
+
+def read_lookahead_fst(path: Path) -> Fst:
+    """A plain FST, or one inside the wrapper of a lookahead type, whose own data is left unread."""
+    source = _Source(path)
+    header = _read_header(source)
+    if header.fst_type.endswith("_lookahead"):
+        source.require(source.unpack("<i") == (layout.ADD_ON_MAGIC,), "it wraps no graph")
+        header = _read_header(source)
+    return _read_body(source, header)
+
+
+def _read_header(source: "_Source") -> Header:
     source.require(source.take(len(layout.MAGIC)) == layout.MAGIC, "it does not begin as OpenFst's files do")
     fst_type, arc_type = source.string(), source.string()
-    if fst_type not in layout.PROPERTIES_OF_TYPE or arc_type != "standard":
-        cause = f"this FST has the type {fst_type[:40]!r} and {arc_type[:40]!r} arcs."
-        remedy = "Convert it to a vector or const FST with standard arcs, or to text with fstprint."
-        raise InputError(path, None, cause, remedy)
     version, flags, _, start, num_states, num_arcs = source.unpack(layout.COUNTS)
     inputs = source.table() if flags & layout.HAS_INPUT_TABLE else None
     outputs = source.table() if flags & layout.HAS_OUTPUT_TABLE else None
+    alignment = layout.ALIGNMENT if version == layout.ALIGNED_VERSION or flags & layout.IS_ALIGNED else 1
+    return Header(fst_type, arc_type, alignment, start, num_states, num_arcs, (inputs, outputs))
+
+
+def _read_body(source: "_Source", header: Header) -> Fst:
+    fst_type, arc_type, alignment, start, num_states, num_arcs, _ = header
+    if fst_type not in layout.PROPERTIES_OF_TYPE or arc_type != "standard":
+        cause = f"this FST has the type {fst_type[:40]!r} and {arc_type[:40]!r} arcs."
+        remedy = "Convert it to a vector or const FST with standard arcs, or to text with fstprint."
+        raise InputError(source.path, None, cause, remedy)
     if fst_type == "vector":
         fst = _read_vector_body(source, num_states)
     else:
-        is_aligned = version == layout.ALIGNED_VERSION or bool(flags & layout.IS_ALIGNED)
-        fst = _read_const_body(source, num_states, num_arcs, layout.ALIGNMENT if is_aligned else 1)
-    source.require(source.bytes_left == 0, "there are bytes after its last state")
+        fst = _read_const_body(source, num_states, num_arcs, alignment)
     source.require(start < fst.num_states, "its start state does not exist")
     source.require(fst.arcs["target"].max(initial=-1) < fst.num_states, "an arc leads to no state")
     for field in ("ilabel", "olabel", "target"):
         source.require(fst.arcs[field].min(initial=0) >= 0, "an arc has a negative label or state")
     if start < 0:
         fst = Fst.from_arcs([], fst.arcs[:0], [])
-    return LabelledFst(with_start_first(fst, start), inputs, outputs)
+    return with_start_first(fst, start)
 
 
 class _Source:
     """A file's bytes, read from the front. No count in the file is trusted."""
 
-    def __init__(self, path: Path, content: bytes) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self.content = memoryview(content)
+        with open_bytes(path) as file:
+            self.content = memoryview(file.read())
         self.position = 0
 
     @property
@@ -95,11 +132,11 @@ class _Source:
             cause = "a name in this FST is not UTF-8."
             raise InputError(self.path, None, cause, "Compile it with UTF-8 symbol tables.") from error
 
-    def table(self) -> Symbols:
+    def table(self) -> list[Entry]:
         self.require(self.unpack("<i") == (layout.TABLE_MAGIC,), "a symbol table is missing")
         self.string()
         _, count = self.unpack("<qq")
-        return symbols_of(self.path, ((None, self.string(), self.unpack("<q")[0]) for _ in range(count)))
+        return [(None, self.string(), self.unpack("<q")[0]) for _ in range(count)]
 
 
 def _read_vector_body(source: _Source, num_states: int) -> Fst:

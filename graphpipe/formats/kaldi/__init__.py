@@ -1,0 +1,1 @@
+"""The files of a Kaldi or Vosk model that shape its graph."""
