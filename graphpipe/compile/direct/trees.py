@@ -3,6 +3,9 @@
 An arc inside a tree costs the log-sum of the entries below it, less that of its source: the look-ahead
 that determinizing in the log semiring gives. The arc that leaves one entry has its word and its residual
 weight. A word's last token is always such an arc, so homophones and prefixes need no disambiguation.
+
+A hotword can gain more than a decoder's beam. Paid at its first token, that would prune the words that were
+really said. So it stays in the tree to its end, and is paid a little with each token.
 """
 
 import math
@@ -21,10 +24,11 @@ from .entries import ARC_BITS, FIELD_MASK, NO_SUFFIX, RANK_BITS, Dictionary, sor
 INSIDE_TREE = -2
 # Keeps sums of probabilities finite and above zero. Look-ahead cancels out, so no path's cost changes.
 _LOOK_AHEAD_LIMIT = 600.0
+_LARGE_GAIN, _GAIN_A_TOKEN = 4.0, 1.0
 # `position` is that of the entry's next token in the dictionary, and `last` that of its last.
 _ENTRY_FIELDS = [("mass", "f8"), ("cost", "f4"), ("word", "i4"), ("target", "i4")]
 _ENTRY = np.dtype((np.record, [*_ENTRY_FIELDS, ("position", "i4"), ("last", "i4")]), align=True)
-_NODE = np.dtype((np.record, [("begin", "i4"), ("end", "i4"), ("potential", "f8")]))
+_NODE = np.dtype((np.record, [("begin", "i4"), ("end", "i4"), ("depth", "i8"), ("potential", "f8")]))
 
 
 class Trees(NamedTuple):
@@ -40,12 +44,14 @@ class Trees(NamedTuple):
 def grow_trees(block: Fst, dictionary: Dictionary) -> tuple[Trees, int]:
     """The trees, and a bound on the number of tokens that they leave unspelled."""
     keys, tokens = sorted_entries(block, dictionary)
-    # Each arc of a tree spells a token of some entry, and one that leads to a node does so for at least two.
-    max_nodes, max_arcs = block.num_states + tokens // 2, block.num_arcs + tokens
+    # Each arc of a tree spells a token of some entry, and one that leads to a node does so for at least two,
+    # or for one with a large gain.
+    inner_nodes = tokens if block.arcs["cost"].min(initial=0) < -_LARGE_GAIN else tokens // 2
+    max_nodes, max_arcs = block.num_states + inner_nodes, block.num_arcs + tokens
     trees = Trees(
         Fst.with_room(max_nodes, max_arcs), np.empty(block.num_states, np.int32), np.empty(max_arcs, np.int32)
     )
-    scratch = np.empty(len(keys), _ENTRY), np.empty(tokens // 2 + 1, _NODE)
+    scratch = np.empty(len(keys), _ENTRY), np.empty(inner_nodes + 1, _NODE)
     num_nodes = _grow(block, dictionary, keys, *scratch, trees)
     return trees._replace(fst=trees.fst.filled(num_nodes)), tokens
 
@@ -59,7 +65,7 @@ def _grow(
         num_entries = _unpack_entries(block, state, dictionary, keys, first_key, entries)
         first_key += num_entries
         size = _copy_epsilons(block, state, trees, size)
-        queue[0].begin, queue[0].end, queue[0].potential = 0, num_entries, 0.0
+        queue[0].begin, queue[0].end, queue[0].depth, queue[0].potential = 0, num_entries, 0, 0.0
         node, queued = 0, 1
         while node < queued:
             size, queued = _branch(dictionary, entries, queue, node, queued, root, trees, size)
@@ -135,12 +141,15 @@ def _branch(
             entries[end].position += 1
             end += 1
         entry.position += 1
-        if end == begin + 1:
+        if end == begin + 1 and not (goes_on and entry.cost < -_LARGE_GAIN):
             set_arc(trees.fst.arcs, size, token, entry.word, entry.cost - potential, entry.target)
             trees.suffix[size] = dictionary.suffix_at[entry.position] if goes_on else NO_SUFFIX
         else:
             child = queue[queued]
-            child.begin, child.end, child.potential = begin, end, -math.log(mass)
+            child.begin, child.end, child.depth = begin, end, queue[node].depth + 1
+            child.potential = -math.log(mass)
+            if child.potential < -_LARGE_GAIN:
+                child.potential = max(child.potential, -_GAIN_A_TOKEN * child.depth)
             set_arc(trees.fst.arcs, size, token, EPSILON, child.potential - potential, root + queued)
             trees.suffix[size] = INSIDE_TREE
             queued += 1

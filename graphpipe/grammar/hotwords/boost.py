@@ -18,6 +18,8 @@ from .trie import ROOT, Hotwords, build_trie
 # The arcs that may be added: FREE_ARCS, and MAX_GROWTH for each arc of G and each word of the list.
 FREE_ARCS = 4_000_000
 MAX_GROWTH = 8
+# A phrase that is begun must not push the paths that leave it out of the beam.
+MAX_ADVANCE = 5.0
 
 
 def boost_hotwords(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Fst, Ints]:
@@ -32,8 +34,9 @@ def boost_hotwords(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tup
     first_nodes = np.arange(1, trie.first_child[ROOT + 1], dtype=np.int32)
     first_node = np.full(hotwords.num_words, ROOT, np.int32)
     first_node[trie.word[first_nodes]] = first_nodes
-    # An advance on a first word of the LM would favour its every use until the next word is heard.
-    trie.advance[first_nodes[np.isinf(loop_cost[trie.word[first_nodes]])]] = 0
+    # An advance on a first word of the LM favours its every use until the next word is heard.
+    trie.advance[first_nodes[np.isinf(loop_cost[trie.word[first_nodes]])]] -= MAX_ADVANCE
+    trie.advance.clip(0, MAX_ADVANCE, out=trie.advance)
 
     has_loops = np.zeros(G.num_states, bool)
     has_loops[loop_states] = True

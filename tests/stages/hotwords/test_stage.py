@@ -8,7 +8,9 @@ import pytest
 
 from graphpipe.errors import InputError
 from tests.support.builders import Task
-from tests.support.graphs import Graph
+from tests.support.decoders import kaldi_decoder
+from tests.support.emissions import clear_speech
+from tests.support.graphs import Graph, read_table
 from tests.support.spelled import LETTERS, frames_of, write_task
 
 NGRAMS = {
@@ -130,3 +132,13 @@ def test_an_empty_list_gives_the_plain_graph(build, tmp_path):
 def test_bad_lists_are_refused(build, hotwords, message):
     with pytest.raises(InputError, match=message):
         build(hotwords)
+
+
+def test_a_large_gain_does_not_push_what_was_said_out_of_a_decoders_beam(run, tmp_path):
+    ngrams = {(word,): (-1, None) for word in ("<s>", "</s>", "bad", "cab")}
+    (tmp_path / "hot.txt").write_text("dddabcdabcd\ndcbacbacbac\n")
+    out = run(write_task(tmp_path, LETTERS, ngrams) | {"hotwords.file": str(tmp_path / "hot.txt")}).out
+    spoken = ["bad|cab|", "dddabcdabcd|"]
+    heard = kaldi_decoder(out / "TLG.fst", [clear_speech(LETTERS, each, margin=4) - 4 for each in spoken])
+    words = read_table(out / "words.txt")
+    assert [[words[word] for word in each] for each in heard] == [["bad", "cab"], ["dddabcdabcd"]]
