@@ -1,26 +1,81 @@
 """Letter case, in which LMs, lexicons, tokens, lists and transcripts often differ."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from unicodedata import normalize
 
 from graphpipe.types.symbols import TAG, Symbols
 
-# Words that are equal after this are the same word, wherever case is ignored.
-fold = str.casefold
+Recase = Callable[[str], str]
 # A one-case model may have this share of stray pieces in the other case.
 _STRAYS = 0.1
+# Turkish and Azerbaijani pair I with ı and İ with i. About half of their four i's are ı or İ.
+_LEAST_TURKIC_SHARE = 0.2
+# A model with more letters than this is for many languages, so its ı says nothing of the words.
+_MOST_LETTERS = 100
 
 
-def by_folded(names: Iterable[str]) -> dict[str, str]:
+def is_turkic(names: Iterable[str]) -> bool:
+    text = "".join(names)
+    own = 0 if text.isascii() else text.count("ı") + text.count("İ")
+    return bool(own) and own >= _LEAST_TURKIC_SHARE * (own + text.count("i") + text.count("I"))
+
+
+def lower(word: str, turkic: bool = False) -> str:
+    if not turkic and word.isascii():
+        return word.lower()
+    word = word.replace("I\u0307", "İ")
+    if turkic or "ı" in word or "İ" in word:
+        word = word.replace("I", "ı").replace("İ", "i")
+    return word.lower()
+
+
+def upper(word: str, turkic: bool = False, sharp_s: str = "SS") -> str:
+    if not turkic and word.isascii():
+        return word.upper()
+    if turkic or "ı" in word or "İ" in word:
+        word = word.replace("i", "İ")
+    return sharp_s.join(part.upper() for part in word.replace("ẞ", "ß").split("ß"))
+
+
+def fold(word: str, turkic: bool = False) -> str:
+    """Words that are equal after this differ only in letter case and in Unicode normal form."""
+    if not turkic and word.isascii():
+        return word.lower()
+    return normalize("NFC", lower(normalize("NFD", word), turkic).casefold().replace("i\u0307", "i"))
+
+
+def fold_for(names: Iterable[str]) -> Recase:
+    """`fold`, as the language of these words has it."""
+    return partial(fold, turkic=True) if is_turkic(names) else fold
+
+
+def by_folded(names: Iterable[str], fold: Recase = fold) -> dict[str, str]:
     """Each name under its folded form. Of those that differ only in case, the last is taken."""
     return {fold(name): name for name in names}
 
 
-def case_forms(tokens: Sequence[str]) -> list[Callable[[str], str]]:
-    """The forms in which to try a word with these tokens, best first."""
-    upper, lower = sum(name != name.lower() for name in tokens), sum(name != name.upper() for name in tokens)
-    if lower < _STRAYS * upper:
-        return [str.upper, str]
-    return [str.lower, str] if upper < _STRAYS * lower else [str, str.lower, str.upper]
+class ModelCase:
+    """The letter case of a model's tokens."""
+
+    def __init__(self, tokens: Sequence[str]) -> None:
+        capitals, small = (sum(name != recase(name) for name in tokens) for recase in (str.lower, str.upper))
+        self.is_upper, self.is_lower = small < _STRAYS * capitals, capitals < _STRAYS * small
+        letters = set(filter(str.isalpha, "".join(tokens)))
+        self._is_turkic = len(letters) <= _MOST_LETTERS and is_turkic(tokens)
+        self._sharp_s = next((letter for letter in "ẞß" if letter in letters), "SS")
+
+    def forms(self, words: Sequence[str]) -> list[Recase]:
+        """The forms in which to try these words, best first."""
+        small: list[Recase] = [lower]
+        capital: list[Recase] = [upper if self._sharp_s == "SS" else partial(upper, sharp_s=self._sharp_s)]
+        if self._is_turkic or is_turkic(words):
+            small.insert(0, partial(lower, turkic=True))
+            capital.insert(0, partial(upper, turkic=True, sharp_s=self._sharp_s))
+        # Folding is for a model without ß or ς.
+        if self.is_upper:
+            return [*capital, str, str.upper]
+        return [*small, str, fold] if self.is_lower else [str, *small, *capital, fold]
 
 
 def in_case_of(known: Symbols, names: Sequence[str]) -> Sequence[str]:
@@ -32,9 +87,10 @@ def in_case_of(known: Symbols, names: Sequence[str]) -> Sequence[str]:
     if all(name in known for name in names) or (_mixes_cases(known.names) and _mixes_cases(names)):
         return names
     fixed = [name in known or TAG.fullmatch(name) is not None for name in names]
+    turkic = is_turkic(known.names)
     choices = [
         [name if stays else convert(name) for name, stays in zip(names, fixed, strict=True)]
-        for convert in (str.lower, str.upper)
+        for convert in (partial(lower, turkic=turkic), partial(upper, turkic=turkic))
     ]
     return max([names, *choices], key=lambda choice: sum(map(known.ids.__contains__, choice)))
 
@@ -42,8 +98,8 @@ def in_case_of(known: Symbols, names: Sequence[str]) -> Sequence[str]:
 def case_of_most(words: Symbols) -> Callable[[str], str]:
     """The case that most of the words are in."""
     plain = [name for name in words.names if not name.startswith(("<", "$"))]
-    upper, lower = sum(map(str.isupper, plain)), sum(map(str.islower, plain))
-    return str.upper if upper > lower else str.lower if lower else str
+    capital, small = sum(map(str.isupper, plain)), sum(map(str.islower, plain))
+    return partial(upper if capital > small else lower, turkic=is_turkic(plain)) if capital or small else str
 
 
 def _mixes_cases(names: Sequence[str]) -> bool:

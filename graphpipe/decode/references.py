@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from graphpipe.errors import ConfigError
 from graphpipe.lang.alphabet import UNSPACED
-from graphpipe.letter_case import fold
+from graphpipe.letter_case import Recase, fold_for
 from graphpipe.notes import examples
 from graphpipe.types.artifact import artifact
 
@@ -26,8 +27,12 @@ class References:
     def rate_name(self) -> str:
         return "CER" if self.by_character else "WER"
 
+    @cached_property
+    def _fold(self) -> Recase:
+        return fold_for(word for words in self.transcripts.values() for word in words)
+
     def units(self, words: Iterable[str]) -> list[str]:
-        folded = [fold(word) for word in words]
+        folded = list(map(self._fold, words))
         return list("".join("".join(folded).split())) if self.by_character else folded
 
     def units_of(self, utterance: str) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphpipe.errors import did_you_mean
+from graphpipe.letter_case import fold
 from graphpipe.lm.corpus import UNKNOWN_WORDS
 from graphpipe.notes import EXAMPLES_SHOWN, examples
 from graphpipe.types.arrays import gather_rows
@@ -49,7 +50,7 @@ def _why_unknown(built: BuiltGrammar, word: str) -> str:
     can_be_spelled = len(built.speller.spell([word]).word) > 0
     if word.casefold() in UNKNOWN_WORDS:
         return "stands for any word that the LM lacks. Write the word, and set open_vocabulary=true."
-    if not can_be_spelled and word.casefold() in map(str.casefold, built.lm.words.names):
+    if not can_be_spelled and fold(word) in map(fold, built.lm.words.names):
         return "is in the LM, but has no spelling in the model's tokens. Add it to lang.lexicon."
     if built.has_open_vocabulary:
         return (

@@ -9,6 +9,7 @@ from graphpipe.errors import ConfigError, LimitError
 from graphpipe.formats.text import split_fields
 from graphpipe.lang.alphabet import UNSPACED
 from graphpipe.lang.pieces import CONTINUES, OPENS
+from graphpipe.letter_case import Recase, fold_for
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
 
 MAX_CHARACTERS = 20_000
@@ -90,11 +91,15 @@ class Matcher:
     def labels(self, name: str) -> list[int]:
         if name in self.words and not self.any_case:
             return [self.words.ids[name]] if self.words.ids[name] else []
-        return self._by_folded_name.get(name.casefold(), [])
+        return self._by_folded_name.get(self._fold(name), [])
+
+    @cached_property
+    def _fold(self) -> Recase:
+        return fold_for(self.words.names)
 
     @cached_property
     def _by_folded_name(self) -> dict[str, list[int]]:
         labels = defaultdict(list)
         for label, name in enumerate(self.words.names[1:], 1):
-            labels[name.casefold()].append(label)
+            labels[self._fold(name)].append(label)
         return labels

@@ -102,7 +102,8 @@ class Judge:
         if not self.built.has_open_vocabulary or self.references.by_character:
             return []
         missed = set(self.references.units(said)) - set(self.references.units(heard))
-        return [word for word in said if word.casefold() in missed and not self._walker.matcher.labels(word)]
+        units = zip(said, self.references.units(said), strict=True)
+        return [word for word, unit in units if unit in missed and not self._walker.matcher.labels(word)]
 
     def _word_table(self, whose: str, found: SentenceGraph | DeadEnd) -> str:
         return (

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from graphpipe.errors import ConfigError
+from graphpipe.formats.piece_models import BYTE_PIECES
 from graphpipe.letter_case import fold
 from graphpipe.notes import examples, warn
 from graphpipe.types.arrays import Ints, offsets_of, row_of_items
@@ -15,8 +16,17 @@ from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import NO_SPELLINGS, Lexicon, Spellings
 from graphpipe.types.tokens import BYTE_LEVEL_WORD_START, PIECE_MARKS, WORD_START, Tokens, is_special
 
-from .alphabet import SEGMENT, UNSPACED, are_characters, are_phones, plain_names, spaces_every_character
+from .alphabet import (
+    SEGMENT,
+    UNSPACED,
+    are_characters,
+    are_phones,
+    byte_table,
+    plain_names,
+    spaces_every_character,
+)
 from .tokenizer import Tokenizer, tokenizer_from_tokens
+from .unicode_forms import CharacterSet
 
 Spell = Callable[[Sequence[str]], Spellings]
 _WORDS_PROBED = 200
@@ -34,12 +44,19 @@ class AutomaticSpeller:
 
     def spell(self, words: Sequence[str]) -> Spellings:
         """As `Speller.spell`, but only in the case in which the words are given."""
+        if not all(map(str.isascii, words)):
+            words = [word if word.isascii() else self._characters.rewrite(word) for word in words]
         if self.unspaced_only:
             return _spell_some(self._spell_unspaced, words, [bool(UNSPACED.fullmatch(w)) for w in words])
         is_text = np.array([word[:1] not in "<[" or not is_special(word) for word in words], bool)
         is_unspaced = np.array([not w.isascii() and bool(UNSPACED.search(w)) for w in words], bool)
         spaced = _spell_some(self._spell_spaced, words, is_text & ~is_unspaced)
         return spaced.followed_by(_spell_some(self._spell_unspaced, words, is_text & is_unspaced))
+
+    @cached_property
+    def _characters(self) -> CharacterSet:
+        spells_bytes = byte_table(self.tokens) or BYTE_PIECES[-1] in self.tokens.labels
+        return CharacterSet([] if spells_bytes else plain_names(self.tokens))
 
     def _spell_spaced(self, words: Sequence[str]) -> Spellings:
         spellings = self._cut(words)

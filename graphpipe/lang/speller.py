@@ -1,20 +1,20 @@
 """Spells any word in the model's tokens: by the user's lexicon first, and then automatically."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.letter_case import by_folded, case_forms, fold
+from graphpipe.letter_case import ModelCase, Recase, by_folded, fold_for
 from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import NO_SPELLINGS, Lexicon, Spellings
 from graphpipe.types.tokens import Tokens
 
 from .alphabet import cased_names
-from .automatic import AutomaticSpeller
+from .automatic import AutomaticSpeller, Spell
 
 
 class Traced(NamedTuple):
@@ -45,24 +45,28 @@ class Speller:
     def trace(self, words: Sequence[str]) -> Traced:
         spellings, waiting = NO_SPELLINGS, np.arange(len(words))
         is_given, is_recased = np.zeros(len(words), bool), np.zeros(len(words), bool)
+        tried: dict[Spell, list[str]] = {}  # the forms that failed last
 
-        def attempt(spell: Callable[[Sequence[str]], Spellings], form: Callable[[str], str]) -> Ints:
+        def attempt(spell: Spell, form: Recase) -> Ints:
             nonlocal spellings, waiting
             written = words if len(waiting) == len(words) else [words[word] for word in waiting.tolist()]
             forms = written if form is str else list(map(form, written))
-            found = spell(forms) if written else NO_SPELLINGS
+            if not written or tried.get(spell) == forms:
+                return waiting[:0]
+            found = spell(forms)
             is_found = found.covers(len(waiting))
             if form is not str:
                 is_recased[waiting] = is_found & np.fromiter(map(str.__ne__, forms, written), bool)
             spellings = spellings.followed_by(found.renumbered(waiting))
             spelled, waiting = waiting[is_found], waiting[~is_found]
+            tried[spell] = [forms[place] for place in np.flatnonzero(~is_found).tolist()]
             return spelled
 
         if self.given:
             is_given[attempt(self._look_up, str)] = True
             is_given[attempt(self._look_up, self._as_in_lexicon)] = True
         if self.automatic:
-            for form in self._case_forms:
+            for form in self._case.forms(words):
                 attempt(self.automatic.spell, form)
         return Traced(spellings, is_given, is_recased)
 
@@ -81,17 +85,22 @@ class Speller:
         return offsets_of(counts), np.argsort(words, kind="stable")
 
     @cached_property
-    def _case_forms(self) -> list[Callable[[str], str]]:
-        return case_forms(cased_names(self.tokens))
+    def _case(self) -> ModelCase:
+        return ModelCase(cased_names(self.tokens))
+
+    @cached_property
+    def _fold(self) -> Recase:
+        assert self.given
+        return fold_for(self.given.words.names)
 
     def _as_in_lexicon(self, word: str) -> str:
         """Of the lexicon's words that differ only in case, the one in lower case is taken."""
         assert self.given
-        folded = fold(word)
+        folded = self._fold(word)
         return folded if folded in self.given.words else self._cased_words.get(folded, word)
 
     @cached_property
     def _cased_words(self) -> dict[str, str]:
         """The words that have capitals, by their folded form. The lexicon's order has no say."""
         assert self.given
-        return by_folded(sorted(name for name in self.given.words.names if name != fold(name)))
+        return by_folded(sorted(n for n in self.given.words.names if n != self._fold(n)), self._fold)

@@ -31,7 +31,7 @@ BY_CHARACTERS = {
     "case before bytes": (["▁", "A", *BYTES], "a", {"▁ A"}),
     "missing letter": (["|", "a"], "a-a", set()),
     "separator inside a word": (["|", "a"], "a|a", set()),
-    "not normalised": (["|", "a"], "ａ", set()),
+    "full-width letter": (["|", "a"], "ａ", {"a |"}),
     "angle brackets": (["<", ">", "a", "<a>"], "<a>", set()),
     "angle brackets and bytes": (["▁", "a", *BYTES], "<unk>", set()),
     "Chinese": (["你", "好"], "你好", {"你 好"}),
