@@ -131,6 +131,10 @@ Slots = Annotated[dict[str, SlotOptions], BeforeValidator(configured_slots), set
 MarkSlots = Annotated[
     bool, setting("mark_slots", False, "Output <NAME> before the words of each slot and </NAME> after them.")
 ]
+WrittenForms = Annotated[
+    bool,
+    setting("written_forms", False, "A static graph outputs written forms: 7:30 PM for seven thirty p m."),
+]
 
 TokensFile = Annotated[
     FilePath | None,

@@ -72,9 +72,9 @@ class FillSlots(_SlotStage):
                     yield f"slots.{name}.import{place}", path
 
     def run(
-        self, G: Fst, lexicon: Lexicon, provenance: Provenance, speller: Speller
+        self, G: Fst, lexicon: Lexicon, provenance: Provenance, speller: Speller, keeps_written: bool = False
     ) -> tuple[Fst, Lexicon, Provenance, SlotLayout, str]:
-        filled = fill_slots(G, lexicon, speller, self.slots, self.mark_slots, self.max_arcs)
+        filled = fill_slots(G, lexicon, speller, self.slots, self.mark_slots, self.max_arcs, keeps_written)
         provenance = replace(provenance.of(G).revised("slots", filled.G), slots=filled.layout)
         return filled.G, filled.lexicon, provenance, filled.layout, filled.dropped
 

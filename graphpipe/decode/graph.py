@@ -50,6 +50,7 @@ class SearchGraph:
     pruning: Pruning
     frame_ms: float
     model: str | None = None  # the speech model that it was built for
+    shown_as_spoken: Sequence[str] = ()  # the slots whose written forms a static graph would leave out
 
     @cached_property
     def num_columns(self) -> int:

@@ -1,10 +1,11 @@
-"""How the pieces of an unknown word are named in `words.txt`, and which of them make one word."""
+"""Which labels of `words.txt` make one word: the pieces of an unknown word or of a written form."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-OPENS = "<w>"
-CONTINUES = "<+>"
+from graphpipe.types.written import CONTINUES, OPENS, SPACE
+
+__all__ = ["CONTINUES", "OPENS", "WholeWord", "whole_words"]
 
 
 class WholeWord(NamedTuple):
@@ -15,7 +16,7 @@ class WholeWord(NamedTuple):
 
 def whole_words(labels: Iterable[str]) -> list[WholeWord]:
     words: list[WholeWord] = []
-    for place, label in enumerate(labels):
+    for place, label in ((place, part) for place, whole in enumerate(labels) for part in whole.split(SPACE)):
         if label.startswith(CONTINUES) and words:
             words[-1] = WholeWord(words[-1].text + label.removeprefix(CONTINUES), words[-1].first, place)
         else:

@@ -8,6 +8,7 @@ from graphpipe.errors import InputError, did_you_mean
 from graphpipe.formats.text import read_text
 
 from .syntax import GrammarFile, Reference, Rule, parse_grammar
+from .written import written_grammar_of
 
 SUFFIXES = (".gram", ".jsgf")
 # The bounds keep a name within what a file system takes.
@@ -16,7 +17,7 @@ _QUALIFIED = r"((?:[\w$-]{1,60}\.){0,12}[\w$-]{1,60})\.([^ \t\n<>.]+)"
 
 def imported_files(path: Path) -> list[Path]:
     """Every other file that the grammar may need. It does not parse, so a cached run need not either."""
-    files = [path]
+    files = list(filter(None, [path, written_grammar_of(path)]))
     for file in files:
         names = dict.fromkeys(match[1] for match in re.finditer(f"<{_QUALIFIED}>", read_text(file)))
         for name in names:
@@ -36,8 +37,9 @@ def _file_of(grammar_name: str, importer: Path) -> Path | None:
 class LinkedGrammar:
     """A grammar with all that it imports. A reference that is missing from `targets` is a slot's tag."""
 
-    def __init__(self, path: Path, is_tag: Callable[[str], bool]) -> None:
-        self.main = parse_grammar(path)
+    def __init__(self, path: Path, is_tag: Callable[[str], bool], written: bool = False) -> None:
+        self.main = parse_grammar(path, written)
+        self._written = written
         self.targets: dict[Reference, Rule] = {}
         self.paths: dict[Reference, Path] = {}
         self._files = {path.resolve(): self.main}
@@ -91,6 +93,6 @@ class LinkedGrammar:
             remedy = f"Put {name.rpartition('.')[2]}.gram beside this file."
             raise InputError(importer.path, line, f"the grammar {name} is not found.", remedy)
         if path not in self._files:
-            self._files[path] = parse_grammar(path)
+            self._files[path] = parse_grammar(path, self._written)
             self._unlinked.append(self._files[path])
         return self._files[path]

@@ -9,12 +9,25 @@ import numpy as np
 from graphpipe.errors import InputError, LimitError, did_you_mean
 from graphpipe.formats.text import read_head
 from graphpipe.fst.connect import connect
-from graphpipe.notes import examples
+from graphpipe.notes import examples, warn
 from graphpipe.types.fst import NOT_FINAL, Fst, WordGraph, make_arcs
 from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
 from .imports import SUFFIXES, LinkedGrammar
-from .syntax import EVEN_ODDS, Choice, Expansion, GrammarFile, Reference, Repeat, Rule, Sequence
+from .syntax import (
+    EVEN_ODDS,
+    Choice,
+    Expansion,
+    GrammarFile,
+    Reference,
+    Repeat,
+    Rule,
+    Sequence,
+    Tagged,
+    Written,
+)
+from .tags import MAX_PHRASES, TagWriter
+from .written import with_written_forms, written_grammar_of
 
 MAX_EXPANDED_ITEMS = 2_000_000
 _START, _END = 0, 1
@@ -24,14 +37,29 @@ def looks_like_jsgf(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES or b"#JSGF" in read_head(path, 1024).upper()
 
 
-def read_jsgf(path: Path, rule: str | None, rule_key: str, is_tag: Callable[[str], bool]) -> WordGraph:
-    """An acceptor with epsilons, of the named rule or of the only public one.
+def read_jsgf(
+    path: Path, rule: str | None, rule_key: str, is_tag: Callable[[str], bool], written: bool = False
+) -> WordGraph:
+    """A graph with epsilons of the named rule, or of the only public one. It is an acceptor unless `written`.
 
     Users name the rule under the config key `rule_key`. An undefined `<name>` stays a word if `is_tag`.
     """
-    grammar = LinkedGrammar(path, is_tag)
+    grammar = LinkedGrammar(path, is_tag, written)
     root = _root(grammar.main, rule, rule_key)
-    graph = _Expander(grammar).graph_of(root)
+    graph = _graph_of(grammar, root)
+    if written and (beside := written_grammar_of(path)):
+        writer = LinkedGrammar(beside, is_tag, written)
+        if root.name in writer.main.rules:
+            return with_written_forms(graph, _graph_of(writer, writer.main.rules[root.name]))
+    return graph
+
+
+def _graph_of(grammar: LinkedGrammar, root: Rule) -> WordGraph:
+    path, expander = grammar.main.path, _Expander(grammar)
+    graph = expander.graph_of(root)
+    if tags := expander.tags.passed_over:
+        cause = f"their items hold a slot, a repeat or over {MAX_PHRASES:,} phrases"
+        warn("slots", f"{path.name}: these tags write nothing, as {cause}: {examples(tags)}")
     fst = connect(graph.fst)
     if not fst.num_states:
         remedy = "Each way through it meets <VOID>, or a recursion that never ends."
@@ -64,9 +92,10 @@ class _Expander:
 
     def __init__(self, grammar: LinkedGrammar) -> None:
         self.grammar = grammar
+        self.tags = TagWriter(grammar.targets)
         self.num_states = 2
         self.labels = {EPSILON_NAME: 0}
-        self.arcs = array("d")  # source, target, label and cost of each
+        self.arcs = array("d")  # source, target, input, output and cost of each
         self.entries: dict[tuple[Rule, int], int] = {}
         self.rule_bits: dict[Rule, int] = {}
         # An item, its source, its target, its cost, and a bit for each rule that it is inside.
@@ -88,6 +117,10 @@ class _Expander:
         match item:
             case str():
                 self._add_arc(source, target, item, cost)
+            case Written(spoken, label):
+                self._add_arc(source, target, spoken, cost, label)
+            case Tagged():
+                self.waiting.append((self.tags.without_tag(item), source, target, cost, inside))
             case Choice(alternatives):
                 self.waiting += [(one, source, target, cost + own, inside) for own, one in alternatives[::-1]]
             case Sequence(()):
@@ -130,11 +163,13 @@ class _Expander:
         self.num_states += 1
         return self.num_states - 1
 
-    def _add_arc(self, source: int, target: int, word: str, cost: float) -> None:
-        self.arcs.extend((source, target, self.labels.setdefault(word, len(self.labels)), cost))
+    def _add_arc(self, source: int, target: int, word: str, cost: float, output: str = "") -> None:
+        ilabel = self.labels.setdefault(word, len(self.labels))
+        olabel = self.labels.setdefault(output or word, len(self.labels))
+        self.arcs.extend((source, target, ilabel, olabel, cost))
 
     def _graph(self) -> WordGraph:
-        sources, targets, labels, costs = np.array(self.arcs).reshape(-1, 4).T
+        sources, targets, ilabels, olabels, costs = np.array(self.arcs).reshape(-1, 5).T
         finals = np.where(np.arange(self.num_states) == _END, 0, NOT_FINAL)
-        fst = Fst.from_arcs(sources, make_arcs(labels, labels, costs, targets), finals)
+        fst = Fst.from_arcs(sources, make_arcs(ilabels, olabels, costs, targets), finals)
         return WordGraph(fst, Symbols(tuple(self.labels)))

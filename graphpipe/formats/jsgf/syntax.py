@@ -28,7 +28,7 @@ alternative: [WEIGHT] item+
     | "[" choice "]" -> optional
     | item "*" -> star
     | item "+" -> plus
-    | item _TAG
+    | item TAG -> tag
 
 _HEADER: /#JSGF[^;\n]*;?/i
 PUBLIC: "public"
@@ -36,11 +36,14 @@ WORD: /[^ \t\n;=|*+<>()\[\]{}\/"]+/
 QUOTED: /"(?:[^"\\\n]|\\.)*"/
 REFERENCE: /<[^ \t\n<>]+>/
 WEIGHT: /\/[^\/*\n][^\/\n]*\//
-_TAG: /\{(?:[^}\\]|\\.)*\}/s
+TAG: /\{(?:[^}\\]|\\.)*\}/s
 %ignore /[ \t\n]+/
 %ignore /\/\/[^\n]*/
 %ignore /\/\*.*?\*\//s
 """
+# Tags in ECMAScript, after the W3C's Semantic Interpretation. Only a constant result is a written form.
+_CONSTANT = re.compile(r"""(?:out|\$)(?:\._value)? ?= ?(?:"([^"]*)"|'([^']*)'|(-?[\d.]+)) ?;?""")
+_SCRIPT = re.compile(r"=|;$|\w\.\w+\(")
 _RULE_LAYOUT = "A rule is `<name> = words | other words;`. Put a word in quotes if it holds punctuation."
 
 
@@ -67,7 +70,21 @@ class Repeat:
     item: "Expansion"
 
 
-Expansion = str | Reference | Sequence | Choice | Repeat
+@dataclass(frozen=True, eq=False)
+class Tagged:
+    """Whatever is said of the item, the text is written in its place."""
+
+    item: "Expansion"
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    spoken: str
+    label: str
+
+
+Expansion = str | Reference | Sequence | Choice | Repeat | Tagged | Written
 
 EVEN_ODDS = math.log(2)
 NULL = Sequence(())
@@ -90,7 +107,16 @@ class GrammarFile:
     references: list[Reference] = field(default_factory=list)
 
 
-def parse_grammar(path: Path) -> GrammarFile:
+def tagged(item: Expansion, tag: str) -> Expansion:
+    """`tag` is without its braces. A script is never run, and so writes nothing of its own."""
+    text = " ".join(tag.split())
+    if constant := _CONSTANT.fullmatch(text):
+        return Tagged(item, "".join(constant.groups("")))
+    return item if _SCRIPT.search(text) else Tagged(item, text)
+
+
+def parse_grammar(path: Path, written: bool = False) -> GrammarFile:
+    """Tags are left out unless `written`."""
     from lark import UnexpectedInput
 
     text = read_text(path)
@@ -99,7 +125,7 @@ def parse_grammar(path: Path) -> GrammarFile:
     except UnexpectedInput as error:
         raise InputError(path, max(error.line, 1), _unexpected(error), _RULE_LAYOUT) from error
 
-    builder = _Builder(GrammarFile(path))
+    builder = _Builder(GrammarFile(path), written)
     built: dict[int, Any] = {}
     # Children come before their parents, so brackets may nest to any depth.
     for node in tree.iter_subtrees():
@@ -128,8 +154,9 @@ def _unexpected(error: "UnexpectedInput") -> str:
 class _Builder:
     """Has a method for each rule of the syntax."""
 
-    def __init__(self, grammar: GrammarFile) -> None:
+    def __init__(self, grammar: GrammarFile, written: bool) -> None:
         self.grammar = grammar
+        self.written = written
 
     def start(self, *_: None) -> None:
         pass
@@ -159,6 +186,10 @@ class _Builder:
     def alternative(self, weight: "Token | None", *items: Expansion) -> tuple["Token | None", Expansion]:
         # A <NULL> after a reference must not keep it from being the rule's last item.
         items = tuple(item for item in items if item is not NULL)
+        match items:
+            # The standard would give the tag of `new york {NYC}` to the last word, which nobody means.
+            case (*words, Tagged(str(last), text)) if all(isinstance(word, str) for word in words):
+                return weight, Tagged(Sequence((*words, last)), text)
         return weight, items[0] if len(items) == 1 else Sequence(items)
 
     def word(self, word: "Token") -> Expansion:
@@ -173,6 +204,11 @@ class _Builder:
             return NULL if name == "<NULL>" else VOID
         self.grammar.references.append(Reference(name[1:-1], name.line or 1))
         return self.grammar.references[-1]
+
+    def tag(self, item: Expansion, tag: "Token") -> Expansion:
+        if not self.written or item is NULL:
+            return item
+        return tagged(item, re.sub(r"\\(.)", r"\1", tag[1:-1]))
 
     def optional(self, item: Expansion) -> Expansion:
         return Choice(((EVEN_ODDS, item), (EVEN_ODDS, NULL)))

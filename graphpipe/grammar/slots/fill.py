@@ -42,7 +42,13 @@ class FilledSlots(NamedTuple):
 
 
 def fill_slots(
-    G: Fst, lexicon: Lexicon, speller: Speller, options: Mapping[str, SlotOptions], mark: bool, max_arcs: int
+    G: Fst,
+    lexicon: Lexicon,
+    speller: Speller,
+    options: Mapping[str, SlotOptions],
+    mark: bool,
+    max_arcs: int,
+    written: bool,
 ) -> FilledSlots:
     names, tags = tuple(options), number_tags(options)
     marks = tuple(label for name in names for label in marks_of(name)) if mark else ()
@@ -50,7 +56,7 @@ def fill_slots(
     def is_tag(word: str) -> bool:
         return word in tags or bool(EVIDENT_TAG.fullmatch(word))
 
-    sources = [read_source(name, own, is_tag) for name, own in options.items()]
+    sources = [read_source(name, own, is_tag, written) for name, own in options.items()]
     vocabulary, grammars = spell_sources(sources, tags, marks, speller, lexicon.words)
     slots = prepare_slots(grammars, vocabulary)
 

@@ -50,7 +50,8 @@ def format_of(options: SlotOptions) -> Format:
     return "openfst" if looks_like_fst(options.file) else "phrases"
 
 
-def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool]) -> Source:
+def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool], written: bool) -> Source:
+    """Without `written`, only an OpenFst file keeps outputs of its own."""
     if options.runtime:
         call = Fst.from_arcs([0], make_arcs(1, 1, 0, 1), [np.inf, 0])
         return Source(name, options, "phrases", WordGraph(call, Symbols((EPSILON_NAME, call_word(name)))))
@@ -66,7 +67,7 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool]) 
             phrases = read_slot_phrases(name, options)
             return Source(name, options, format, _phrase_graph(path, phrases), phrases)
         case "jsgf":
-            graph = read_jsgf(path, options.rule, f"{key}.rule", is_tag)
+            graph = read_jsgf(path, options.rule, f"{key}.rule", is_tag, written)
         case "arpa":
             graph = _arpa_graph(name, path)
         case "openfst":

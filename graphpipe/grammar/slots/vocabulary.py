@@ -82,7 +82,11 @@ def _names_of(source: Source, tags: dict[str, int], lm_words: Symbols) -> list[s
             raise InputError(source.options.path, None, cause, f"Add +slots.{tag[1]}=FILE.")
     if source.options.match_case and not source.options.runtime:
         recase = case_of_most(lm_words)
-        return [name if name in tags or name == EPSILON_NAME else recase(name) for name in used]
+        # A written form has the case that it was given.
+        labels = range(len(used)) if source.format == "openfst" else np.unique(arcs["ilabel"]).tolist()
+        for label in labels:
+            if used[label] not in tags and label != EPSILON:
+                used[label] = recase(used[label])
     return used
 
 

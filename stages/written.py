@@ -1,0 +1,27 @@
+"""Tells the stages that read grammars whether to keep their written forms."""
+
+from typing import Any
+
+from graphpipe.engine.stage import Stage
+from graphpipe.target import ChosenTarget
+
+from .keys import WrittenForms
+
+
+class KeepWritten(Stage):
+    """Its result is the same for every target, so they share the G that is made with it."""
+
+    name = "written_forms"
+    gives = ("keeps_written",)
+
+    target: ChosenTarget
+    written_forms: WrittenForms
+
+    def applies(self) -> bool:
+        return self.written_forms or self.target == "python"
+
+    def cache_parameters(self) -> dict[str, Any]:
+        return {}
+
+    def run(self) -> bool:
+        return True
