@@ -180,4 +180,7 @@ class _LineParser:
         hints = [f" (it has {n}, in {form})" for form in forms for n in forms[form] if n in self.labels]
         hint = hints[0] if hints else ""
         cause = f"{word} is spelled with {token}, which the token file lacks{hint}."
-        return InputError(self.path, line, cause, "The lexicon and the tokens must be of the same model.")
+        remedy = "The lexicon and the tokens must be of the same model."
+        if f"{token}_B" in self.labels:
+            remedy = "These are the phones of a Kaldi model. Give it as hmm.tree and hmm.model."
+        return InputError(self.path, line, cause, remedy)

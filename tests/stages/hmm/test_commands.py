@@ -7,7 +7,7 @@ import pytest
 from graphpipe.errors import GraphpipeError
 from tests.support.builders import Task
 from tests.support.command import run_command, words_of
-from tests.support.hybrid import HybridModel, write_hybrid_task
+from tests.support.hybrid import HybridModel, read_hclg, run_kaldi_recipe, write_hybrid_task
 
 NGRAMS = {(word,): (-0.5, None) for word in ("<s>", "</s>", "a", "cab")}
 LEXICON = [("a", "a"), ("cab", "cab")]
@@ -45,6 +45,24 @@ def test_the_preset_finds_a_models_files(settings, tmp_path):
     assert "triphone model with 17 phones" in summary and " phones/, " in summary
 
 
+def test_a_vosk_model_without_a_tree_is_sent_to_the_other_preset(settings, tmp_path):
+    (tmp_path / "tree").unlink()
+    files = {key: settings[key] for key in ("lang.lexicon", "lm.arpa")} | {"data_dir": tmp_path}
+    assert "use +hmm=vosk_small" in run_command("+hmm=vosk", *words_of(files), status=1).stderr
+
+
+def test_the_files_beside_an_old_graph_serve_for_a_new_word(run, settings, tmp_path):
+    old = run_kaldi_recipe(settings, tmp_path / "old", 0.1)
+    aligned = (run(settings).out / "phones/align_lexicon.txt").read_text()
+    (tmp_path / "lexicon.txt").write_text(f"{aligned}back b a c\n")
+    (tmp_path / "new.txt").write_text("back\n")
+    lm = {"lm.arpa": None, "lm.fst": old / "G.fst", "lm.words": old / "words.txt"}
+    out = run(settings | lm | {"hotwords.file": tmp_path / "new.txt"}).out
+    assert "back back b_B a_I c_E\n" in (out / "phones/align_lexicon.txt").read_text()
+    graph = read_hclg(out)
+    assert {graph.words[arc[1]] for arcs in graph.arcs for arc in arcs} == {"<eps>", "a", "cab", "back"}
+
+
 def test_without_optional_silence(run, settings):
     out = run(settings | {"lang.silence": "none"}).out
     assert "SIL" not in (out / "phones/align_lexicon.txt").read_text()
@@ -79,6 +97,7 @@ def test_a_sweep_over_the_self_loop_scale(words, tmp_path):
         ("draw", {"draw.graph": "TLG"}, "has no TLG"),
         ("build", {"hmm.tree": None}, r"hmm.model needs its tree.\n.*\+hmm=vosk_small"),
         ("build", {"hmm.model": None}, "hmm.tree needs its model"),
+        ("build", {"hmm.tree": None, "hmm.model": None}, "These are the phones of a Kaldi model"),
         ("build", {"lang.tokens": None}, "No phone table"),
         ("build", {"lang.lexicon": None}, "need pronunciations"),
         ("build", {"hmm.tree": None, "hmm.model": None, "target": "vosk"}, "needs the files of a Vosk model"),
