@@ -18,6 +18,7 @@ class GrammarRank(IntEnum):
     HOTWORDS = 300
     OPEN_VOCABULARY = 400
     SILENCE = 500
+    REJECT = 600
 
 
 class LgRank(IntEnum):

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphpipe.compile.ctc.shapes import SHAPES, TopologyName
 from graphpipe.grammar.marks import MarkedGrammar
+from graphpipe.grammar.reject import reject_labels
 from graphpipe.grammar.slots.runtime import call_word
 from graphpipe.lang.pieces import CONTINUES, OPENS
 from graphpipe.lang.speller import Speller
@@ -59,6 +60,8 @@ def vocabulary_of(lexicon: Lexicon) -> Vocabulary:
         texts[label] = names[label].replace(OPENS, " ", 1).removeprefix(CONTINUES)
     for label in (EPSILON, lexicon.silence or EPSILON):
         texts[label], words[label] = "", EPSILON
+    for label in reject_labels(lexicon.words):
+        texts[label] = ""
     is_piece = np.zeros(len(names), bool)
     is_piece[pieces] = True
     return Vocabulary(lexicon.spellings, texts, words, np.full(len(names), NO_CALL), is_piece, is_piece)

@@ -72,7 +72,7 @@ class Result:
 
     @property
     def rejected(self) -> bool:
-        """Whether a grammar's rejection path won."""
+        """Whether the speech was no sentence of lm.grammar. Then there is no text, word or slot."""
         return self.details.rejected
 
     @property

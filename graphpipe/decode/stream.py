@@ -1,15 +1,17 @@
 """One utterance, fed chunk by chunk."""
 
+from collections.abc import Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 from graphpipe.errors import GraphpipeError
+from graphpipe.grammar.reject import REJECT_WORD, reject_labels
 from graphpipe.types.emissions import as_scores
 
 from .context import Context
 from .passage import PathPassage
 from .pruning import Pruning
-from .result import Result
+from .result import Details, Result
 from .search.search import Path, Search
 
 # Every so many frames, the words that are older than OPEN_FRAMES are settled and their lattice is dropped.
@@ -22,12 +24,22 @@ class _Reading(NamedTuple):
     passages: tuple[PathPassage, ...]
 
 
+class _Rejection:
+    """The one passage of a rejected result. It has no words, so that a program cannot act on them."""
+
+    text = ""
+
+    def details(self) -> Details:
+        return Details([REJECT_WORD], "", [], [], rejected=True)
+
+
 class Stream:
     """For one thread at a time. Make one with `Recognizer.stream`."""
 
     def __init__(self, context: Context, pruning: Pruning, nbest: int) -> None:
         self._context = context
         self._nbest = nbest
+        self._may_reject = bool(reject_labels(context.graph.words))
         self._search = Search(context.search_graph, pruning, context.graph.num_columns)
         self._settled = [_Reading(0.0, ())]
         self.acoustic_cost = 0.0  # the part of the last result's cost that its tokens have
@@ -62,10 +74,22 @@ class Stream:
     def _current_result(self, is_over: bool, nbest: int) -> Result:
         ending = self._search.ending(is_over)
         best = PathPassage(self._search.best_path(ending.node), ending.last_end, self._context)
-        first, *rest = self._readings(best, ending.node, nbest)
-        others = [Result(passages, ending.cost + extra, ending.is_final) for extra, passages in rest]
+        is_cut_short = is_over and not ending.is_final
+        first, *rest = self._readings(best, ending.node, 1 if self._may_reject and is_cut_short else nbest)
+
+        def result_of(reading: _Reading, others: Sequence[Result] = ()) -> Result:
+            has_nothing = is_over and not any(passage.text for passage in reading.passages)
+            is_rejected = self._is_rejected(reading) or (self._may_reject and (is_cut_short or has_nothing))
+            passages = [_Rejection()] if is_rejected else reading.passages
+            return Result(passages, ending.cost + reading.extra_cost, ending.is_final, others)
+
         self.acoustic_cost = ending.acoustic_cost
-        return Result(first.passages, ending.cost, ending.is_final, others)
+        return result_of(first, list(map(result_of, rest)))
+
+    def _is_rejected(self, reading: _Reading) -> bool:
+        return self._may_reject and any(
+            REJECT_WORD in self._context.outputs_of(each.path.steps["symbol"]) for each in reading.passages
+        )
 
     def _readings(self, best: PathPassage, node: int, count: int) -> list[_Reading]:
         """The best ways to go on from a settled reading to the node."""
@@ -79,7 +103,7 @@ class Stream:
         ]
         by_text: dict[str, _Reading] = {}
         for way in sorted(ways, key=lambda way: way.extra_cost):
-            by_text.setdefault(Result(way.passages, 0, False).text, way)
+            by_text.setdefault("" if self._is_rejected(way) else Result(way.passages, 0, False).text, way)
             if len(by_text) == count:
                 break
         return list(by_text.values())

@@ -14,7 +14,7 @@ from .backoff import find_backoff_state, is_backoff_state
 from .matching import NO_STATE, has_same_arcs, match_states
 from .slots.layout import OUTSIDE, SlotLayout
 
-Refiner = Literal["slots", "weights", "hotwords", "open_vocabulary", "silence", "plugin"]
+Refiner = Literal["slots", "weights", "hotwords", "open_vocabulary", "silence", "reject", "plugin"]
 
 
 @artifact
@@ -68,7 +68,7 @@ class Provenance:
     def backoff_state(self) -> int | None:
         """The state that G backs off to, before a word and after it. A grammar may have none."""
         if self.unigram_state is None:
-            return find_backoff_state(self.fst, self.slot_nestings != OUTSIDE)
+            return find_backoff_state(self.fst, (self.slot_nestings != OUTSIDE) | self.added_by("reject"))
         has_words = np.any(self.fst.arcs_of(self.unigram_state)["ilabel"] != EPSILON)
         return self.unigram_state if has_words else None
 

@@ -40,7 +40,7 @@ def prepare_slots(grammars: Sequence[Spelled], vocabulary: Vocabulary) -> dict[i
         source = grammars[index].source
         with _blamed_on(source):
             check_tags_stand_alone(grammars[index].fst.arcs, vocabulary.slot_of_label, vocabulary.words)
-            fst, entry_cost = _optimized(grammars[index].fst, source)
+            fst, entry_cost = optimized(grammars[index].fst, source)
             fst = with_skips(fst, vocabulary.calls(fst.arcs), slots)
             fst, empty_cost = without_empty_string(fst)
             _check_words_are_spoken(fst, vocabulary)
@@ -87,19 +87,19 @@ def _blamed_on(source: Source) -> Iterator[None]:
         raise type(error)(f"{source.options.file}: {error.cause}", error.remedy) from error
 
 
-def _optimized(fst: Fst, source: Source) -> tuple[Fst, float]:
+def optimized(fst: Fst, source: Source) -> tuple[Fst, float]:
     """The graph, and a cost that all its paths have besides."""
     options, entry_cost = source.options, 0.0
     normalize = source.format == "phrases" if options.normalize is None else options.normalize
     deterministic = _determinized_if_wanted(fst, source)
     fst = deterministic or without_epsilon_cycles(fst)
-    if normalize or source.format == "jsgf":
+    if normalize or source.format in ("jsgf", "srgs"):
         if stochastic := pushed(fst):
             fst, entry_cost = stochastic[0], 0.0 if normalize else stochastic[1]
         elif normalize:
             raise GraphpipeError(
                 "this grammar cannot be normalised: its loops give its phrases no finite sum.",
-                f"Give the loops a cost, or remove the option slots.{source.name}.normalize.",
+                f"Give the loops a cost, or remove the option {source.key}.normalize.",
             )
     return minimized(fst) if deterministic else fst, entry_cost
 
