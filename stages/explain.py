@@ -43,7 +43,8 @@ class GatherGrammar(Stage):
         from graphpipe.explain.ngrams import Ngrams
 
         ngrams = Ngrams.of(lm, lm_lexicon.words) if isinstance(lm, NgramModel) else None
-        return BuiltGrammar(provenance.of(G), lexicon, speller, lm, ngrams, self.scale, self.word_bonus)
+        provenance = provenance.of(G).without_rejection()
+        return BuiltGrammar(provenance, lexicon, speller, lm, ngrams, self.scale, self.word_bonus)
 
 
 class _Explain(Stage):

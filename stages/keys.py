@@ -51,6 +51,29 @@ AllowLoss = Annotated[
 LmFst = Annotated[
     FilePath | None, setting("lm.fst", None, "The LM as a graph G: OpenFst text or binary, or k2's .pt.")
 ]
+
+
+def _as_grammar(given: Any) -> Any:
+    """A path alone stands for a mapping with no other option."""
+    if not isinstance(given, dict):
+        return given if given is None or isinstance(given, SlotOptions) else {"file": given}
+    if for_slots := [option for option in _ONLY_FOR_SLOTS if option in given]:
+        raise ConfigError(f"lm.grammar.{for_slots[0]} is an option of slots only.", "Remove it.")
+    if given.get("file") is None:
+        raise ConfigError("lm.grammar has no file.", "Write lm.grammar=FILE, or in YAML its key `file`.")
+    return given
+
+
+_ONLY_FOR_SLOTS = ("runtime", "boost", "share", "match_case", "drop_unspellable")
+LmGrammar = Annotated[
+    SlotOptions | None,
+    BeforeValidator(_as_grammar),
+    setting("lm.grammar", None, "JSGF, SRGS or a list of phrases as the whole language. It may use slots."),
+]
+RejectStrength = Annotated[
+    float,
+    setting("lm.reject_strength", 1.0, "Above 1, more speech is rejected; below 1, less.", ge=0.1, le=10),
+]
 WordsFile = Annotated[
     FilePath | None,
     setting("lm.words", None, "The symbol table (words.txt) of a G or an L with numeric labels."),

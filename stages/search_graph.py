@@ -8,7 +8,7 @@ from graphpipe.engine.stage import Pipeline, Stage
 from graphpipe.errors import ConfigError
 from graphpipe.grammar.hotwords.gains import DefaultGain
 from graphpipe.grammar.marks import MarkedGrammar
-from graphpipe.grammar.slots.sources import runtime_slot
+from graphpipe.grammar.slots.sources import format_of, runtime_slot
 from graphpipe.lang.speller import Speller
 from graphpipe.types.fst import Fst
 
@@ -23,6 +23,7 @@ from .keys import (
     Slots,
     UnknownCost,
     WordBonus,
+    WrittenForms,
     changes_lg,
 )
 
@@ -81,6 +82,7 @@ class MakeSearchGraph(Stage, SearchKeys):
     separators: Separators
     slots: Slots
     mark_slots: MarkSlots
+    written_forms: WrittenForms
     boost: HotwordBoost
     strength: HotwordStrength
     frame_ms: FrameMs
@@ -102,6 +104,11 @@ class MakeSearchGraph(Stage, SearchKeys):
                 runtime_slot(name, each) for name, each in self.slots.items() if each.runtime
             ),
             shows_marks=self.mark_slots,
+            shown_as_spoken=tuple(
+                name
+                for name, each in self.slots.items()
+                if not self.written_forms and format_of(each) != "openfst"
+            ),
             default_gain=DefaultGain(self.boost, self.strength),
             pruning=self.pruning_at(self.scale),
             frame_ms=self.frame_ms,

@@ -68,8 +68,7 @@ class FillSlots(_SlotStage):
         yield from super().input_files()
         for name, options in self.slots.items():
             if format_of(options) == "jsgf":
-                for place, path in enumerate(imported_files(options.path), 1):
-                    yield f"slots.{name}.import{place}", path
+                yield from imported_files(options.path, f"slots.{name}")
 
     def run(
         self, G: Fst, lexicon: Lexicon, provenance: Provenance, speller: Speller, keeps_written: bool = False

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graphpipe.notes import detail, examples, warn
+from graphpipe.notes import detail, examples, note, warn
 from graphpipe.parallel import ordered_map
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Floats
@@ -29,6 +29,7 @@ class DecodedUtterance:
     reached_final: bool
     greedy_text: str
     search_seconds: float  # of CPU time
+    rejected: bool = False
 
 
 class BestPath(NamedTuple):
@@ -59,7 +60,7 @@ def decode_all(emissions: Emissions, contexts: Contexts, may_widen: bool) -> lis
         seconds, greedy_text = time.thread_time() - start, token_text.of_best_tokens(scores)
         outputs = path.result.details.outputs
         return DecodedUtterance(
-            utterance, len(scores), path.words, outputs, path.reached_final, greedy_text, seconds
+            utterance, len(scores), path.words, outputs, path.reached_final, greedy_text, seconds, path.result.rejected
         )
 
     tasks = ((utterance, scores, contexts[utterance]) for utterance, scores in emissions)
@@ -78,7 +79,7 @@ def best_path(scores: Floats, context: Context, pruning: Pruning, may_widen: boo
 def note_search(decoding: list[DecodedUtterance], frame_ms: float) -> None:
     frames, seconds = sum(each.frames for each in decoding), sum(each.search_seconds for each in decoding)
     real_time_factor = seconds / (max(frames, 1) * frame_ms / 1000)
-    unfinished = [utterance.id for utterance in decoding if not utterance.reached_final]
+    unfinished = [each.id for each in decoding if not (each.reached_final or each.rejected)]
     detail(
         "decode",
         f"{len(decoding):,} utterances in {seconds:.2f} s of CPU time: "
@@ -88,6 +89,8 @@ def note_search(decoding: list[DecodedUtterance], frame_ms: float) -> None:
         real_time_factor=real_time_factor,
         unfinished=unfinished,
     )
+    if rejected := [utterance.id for utterance in decoding if utterance.rejected]:
+        note("rejected", f"{len(rejected):,} of {len(decoding):,}: {examples(rejected)}", rejected=len(rejected))
     if unfinished:
         warn(
             "decode",

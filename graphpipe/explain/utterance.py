@@ -18,6 +18,7 @@ from graphpipe.decode.references import References
 from graphpipe.decode.requests import Contexts
 from graphpipe.errors import ConfigError
 from graphpipe.grammar.marks import MarkedGrammar
+from graphpipe.grammar.reject import REJECT_WORD, reject_labels
 from graphpipe.notes import examples
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Floats
@@ -30,7 +31,7 @@ from .rejection import reject
 from .text import accounts_table
 from .walk import DeadEnd, SentenceGraph, Walker
 
-Blame = Literal["vocabulary", "LM", "beam", "acoustic model"]
+Blame = Literal["vocabulary", "LM", "beam", "acoustic model", "rejection"]
 
 # Costs that differ by less are equal but for rounding.
 _TIE = 1e-3
@@ -69,20 +70,28 @@ class Judge:
         blame: Blame | None
         if is_right:
             blame, reason = None, "Decoded rightly."
+        elif isinstance(found, DeadEnd) and winner.result.rejected:
+            blame, reason = None, f"Rejected rightly. {reject(self.built, sentence, found).text}"
+        elif isinstance(found, DeadEnd) and reject_labels(context.graph.words):
+            cause = reject(self.built, sentence, found).text
+            blame, reason = "rejection", f"A higher lm.reject_strength may reject it. {cause}"
+        elif winner.result.rejected:
+            blame, reason = "rejection", "The grammar has this sentence. A lower lm.reject_strength may take it."
         elif isinstance(found, DeadEnd):
             rejection = reject(self.built, sentence, found)
             blame, reason = "vocabulary" if rejection.is_vocabulary else "LM", rejection.text
         else:
             blame, reason = _compare(forced, winner, self._missed_unknown_words(said, heard))
+        shown = REJECT_WORD if winner.result.rejected else " ".join(heard)
         rows = [
             [utterance, *_COSTS, "words"],
             ["reference", *_costs(forced), " ".join(said)],
-            ["winner", *_costs(winner), " ".join(heard) + " (unfinished)" * (not winner.reached_final)],
+            ["winner", *_costs(winner), shown + " (unfinished)" * (not winner.reached_final)],
         ]
         text = f"{aligned(rows, right=_COSTS)}\n" + (f"Blame: {blame}. {reason}" if blame else reason)
         if in_detail:
             text += self._word_table("reference", found)
-            if blame:
+            if blame and not winner.result.rejected:
                 text += self._word_table("winner", self._walker.walk(self._walker.matcher.sentence(heard)))
         return Verdict(blame, text)
 

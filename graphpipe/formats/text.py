@@ -70,6 +70,20 @@ def read_text(path: Path) -> str:
     return "".join(block for _, block in read_text_blocks(path))
 
 
+def read_declared_text(path: Path, declaration: re.Pattern[bytes]) -> str:
+    """In the encoding that the file's header names, which is the pattern's group. Without one, UTF-8."""
+    match = declaration.match(read_head(path, 256).lstrip())
+    if not match or match[1].upper() in (b"UTF-8", b"UTF8"):
+        return read_text(path)
+    encoding = match[1].decode()
+    with open_bytes(path) as file:
+        try:
+            return TextIOWrapper(file, encoding).read()
+        except (LookupError, UnicodeError) as error:
+            cause = f"this cannot be read as {encoding}, which its header declares."
+            raise InputError(path, 1, cause, "Save the file as UTF-8, and declare that.") from error
+
+
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The number of each line, and the line without its end."""
     for first_line, block in read_text_blocks(path):

@@ -64,6 +64,13 @@ class Provenance:
         revisions = (*self.revisions, Revision(refiner, before, origins, is_added))
         return Provenance(G, kept[0] if kept else None, self.slots, revisions)
 
+    def without_rejection(self) -> "Provenance":
+        """The record of the grammar alone, if the paths that reject were the last to be added."""
+        last = self.revisions[-1] if self.revisions else None
+        if last and last.before and last.refiner == "reject":
+            return replace(self, fst=last.before, revisions=self.revisions[:-1])
+        return self
+
     @cached_property
     def backoff_state(self) -> int | None:
         """The state that G backs off to, before a word and after it. A grammar may have none."""

@@ -6,11 +6,12 @@ from typing import Any
 
 from graphpipe.engine.stage import Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
+from graphpipe.formats.jsgf.imports import imported_files
 from graphpipe.grammar.language import language_of
 from graphpipe.grammar.matching import NO_STATE
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.grammar.reject import REJECT_WORD, with_rejection
-from graphpipe.grammar.slots.sources import files_imported_by, read_source
+from graphpipe.grammar.slots.sources import WHOLE_LANGUAGE, format_of, read_source
 from graphpipe.grammar.slots.tags import tag_test
 from graphpipe.lm.corpus import UNKNOWN_WORDS
 from graphpipe.notes import note
@@ -38,11 +39,12 @@ class ReadGrammar(Stage):
     def input_files(self) -> Iterator[tuple[str, Path]]:
         assert self.grammar
         yield from super().input_files()
-        yield from files_imported_by("lm.grammar", self.grammar)
+        if format_of(self.grammar) == "jsgf":
+            yield from imported_files(self.grammar.path, "lm.grammar")
 
     def run(self, keeps_written: bool = False) -> WordGraph:
         assert self.grammar
-        return language_of(read_source("", self.grammar, tag_test(self.slots)))
+        return language_of(read_source(WHOLE_LANGUAGE, self.grammar, tag_test(self.slots), keeps_written))
 
 
 class RejectOtherSpeech(Stage):

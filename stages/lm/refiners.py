@@ -1,13 +1,18 @@
 """The stages that change an n-gram LM, in the order in which they run."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from graphpipe.engine.stage import FilePath, Options, Stage, setting
-from graphpipe.errors import ConfigError
+from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.arpa.read import read_arpa
+from graphpipe.formats.jsgf.imports import imported_files
+from graphpipe.formats.jsgf.read import is_grammar, read_jsgf
+from graphpipe.grammar.slots.tags import tag_test
+from graphpipe.lm.from_grammar import model_of_grammar
 from graphpipe.lm.mix import fit_weights, mix, share_out
 from graphpipe.lm.prune import limit_vocabulary, prune
 from graphpipe.lm.reshape import cut_to_order
@@ -19,9 +24,9 @@ from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.units import counted
 
-from ..keys import DEFAULT_ORDER, LmCutoffs, LmOrder, LmText, LmUnit
+from ..keys import DEFAULT_ORDER, LmCutoffs, LmOrder, LmText, LmUnit, Slots
 
-ARPA_SUFFIXES = {".arpa", ".lm"}
+KIND_OF_SUFFIX = {".arpa": "arpa", ".lm": "arpa"} | dict.fromkeys((".gram", ".jsgf", ".grxml", ".abnf"), "grammar")
 
 
 class MixedLm(Options):
@@ -29,6 +34,8 @@ class MixedLm(Options):
 
     arpa: FilePath | None = None
     text: FilePath | None = None
+    grammar: FilePath | None = None
+    rule: str | None = None  # of the grammar
     ids: bool | None = None  # whether the lines of the text begin with utterance ids
     weight: float | None = Field(None, gt=0, lt=1)
 
@@ -37,12 +44,13 @@ class MixedLm(Options):
     def _from_path(cls, entry: Any) -> Any:
         if not isinstance(entry, str | Path):
             return entry
-        return {"arpa" if ARPA_SUFFIXES & {*Path(str(entry).lower()).suffixes} else "text": entry}
+        kinds = (KIND_OF_SUFFIX.get(suffix) for suffix in Path(str(entry).lower()).suffixes)
+        return {next(filter(None, kinds), "text"): entry}
 
     @model_validator(mode="after")
     def _has_one_file(self) -> Self:
-        if (self.arpa is None) == (self.text is None):
-            raise ValueError("give either arpa or text")
+        if [self.arpa, self.text, self.grammar].count(None) != 2:
+            raise ValueError("give either arpa, text or grammar")
         return self
 
 
@@ -73,7 +81,7 @@ class MixLms(Stage):
     entries: list[MixedLm] = setting(
         "lm.mix",
         [],
-        "Further LMs to interpolate: a file, or a list such as [{text:a.txt,weight:0.3},{arpa:b.arpa}].",
+        "Further LMs to mix in: a file, or a list such as [{text:a.txt,weight:0.3},{arpa:b},{grammar:c}].",
     )
     order: LmOrder
     cutoffs: LmCutoffs
@@ -84,6 +92,7 @@ class MixLms(Stage):
     development_ids: bool | None = setting(
         "lm.mix_dev_ids", None, "Whether each line of lm.mix_dev begins with an utterance id."
     )
+    slots: Slots
     # Read only to check that the cut-offs have a text to apply to.
     text: LmText
 
@@ -111,6 +120,15 @@ class MixLms(Stage):
             )
         return bool(self.entries)
 
+    def cache_parameters(self) -> dict[str, Any]:
+        has_grammar = any(entry.grammar for entry in self.entries)
+        return super().cache_parameters() | {"slots": list(self.slots) if has_grammar else []}
+
+    def input_files(self) -> Iterator[tuple[str, Path]]:
+        yield from super().input_files()
+        for number, entry in enumerate(self.entries):
+            yield from imported_files(entry.grammar, f"lm.mix.{number}") if entry.grammar else ()
+
     def run(self, lm: NgramModel | WordGraph, slot_phrases: SlotPhrases | None = None) -> NgramModel:
         main = ngrams_for("lm.mix", lm)
         models = [main, *(self._model_of(entry, main, slot_phrases) for entry in self.entries)]
@@ -127,7 +145,15 @@ class MixLms(Stage):
         return mixed
 
     def _model_of(self, entry: MixedLm, main: NgramModel, slots: SlotPhrases | None) -> NgramModel:
+        if entry.grammar:
+            graph = read_jsgf(entry.grammar, entry.rule, "rule", tag_test(self.slots), joins_public=True)
+            model = model_of_grammar(graph, self.order or DEFAULT_ORDER)
+            note_size("from a grammar", model)
+            return model_in_case_of(main, model)
         if entry.text:
+            if is_grammar(entry.text):
+                remedy = "Give it in lm.mix as {grammar:FILE}."
+                raise InputError(entry.text, None, "this is a grammar, not text.", remedy)
             corpus = corpus_in_case_of(
                 main, read_corpus(entry.text, self.unit, entry.ids, "its lm.mix entry's ids")
             )

@@ -1,8 +1,9 @@
 """The stages that give the LM: from an ARPA file, from text, or as a graph."""
 
 from graphpipe.engine.stage import FilePath, Stage, setting
-from graphpipe.errors import ConfigError
+from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.arpa.read import read_arpa
+from graphpipe.formats.jsgf.read import is_grammar
 from graphpipe.grammar.slots.sources import format_of, read_slot_phrases
 from graphpipe.lm.corpus import Corpus
 from graphpipe.lm.from_graph import read_lm_graph
@@ -12,7 +13,7 @@ from graphpipe.lm.text_file import read_corpus
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 
-from ..keys import DEFAULT_ORDER, LmCutoffs, LmFst, LmOrder, LmText, LmUnit, Slots, WordsFile
+from ..keys import DEFAULT_ORDER, LmCutoffs, LmFst, LmGrammar, LmOrder, LmText, LmUnit, Slots, WordsFile
 
 
 class ReadArpa(Stage):
@@ -23,13 +24,14 @@ class ReadArpa(Stage):
     # Read only to check that there is one source.
     fst: LmFst
     text: LmText
+    grammar: LmGrammar
 
     def applies(self) -> bool:
-        sources = {"lm.arpa": self.arpa, "lm.fst": self.fst, "lm.text": self.text}
+        sources = {"lm.arpa": self.arpa, "lm.fst": self.fst, "lm.text": self.text, "lm.grammar": self.grammar}
         if len(given := [key for key, path in sources.items() if path]) > 1:
             raise ConfigError(
                 f"{' and '.join(given)} are set, but the LM has one source. A preset (+lm=) sets one too.",
-                "Keep one of lm.arpa, lm.fst and lm.text. To combine LMs, name the others in lm.mix.",
+                "Keep one of lm.arpa, lm.fst, lm.text and lm.grammar. To combine LMs, name the others in lm.mix.",
             )
         return self.arpa is not None
 
@@ -70,6 +72,8 @@ class EstimateLm(Stage):
 
     def run(self, slot_phrases: SlotPhrases | None = None) -> NgramModel:
         assert self.text
+        if is_grammar(self.text):
+            raise InputError(self.text, None, "this is a grammar, not text.", "Give it as lm.grammar.")
         corpus = read_corpus(self.text, self.unit, self.has_ids)
         return model_of_text(self.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slot_phrases)
 

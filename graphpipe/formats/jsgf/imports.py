@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graphpipe.errors import InputError, did_you_mean
-from graphpipe.formats.text import read_text
+from graphpipe.formats.srgs import looks_like_srgs, parse_srgs
 
-from .syntax import GrammarFile, Reference, Rule, parse_grammar
+from .syntax import GrammarFile, Reference, Rule, parse_grammar, read_jsgf_text
 from .written import written_grammar_of
 
 SUFFIXES = (".gram", ".jsgf")
@@ -15,15 +15,20 @@ SUFFIXES = (".gram", ".jsgf")
 _QUALIFIED = r"((?:[\w$-]{1,60}\.){0,12}[\w$-]{1,60})\.([^ \t\n<>.]+)"
 
 
-def imported_files(path: Path) -> list[Path]:
-    """Every other file that the grammar may need. It does not parse, so a cached run need not either."""
+def imported_files(path: Path, key: str) -> list[tuple[str, Path]]:
+    """Every other file that the grammar of this config key may need, each under a key of its own.
+
+    It does not parse, so a cached run need not either.
+    """
+    if looks_like_srgs(path):
+        return []
     files = list(filter(None, [path, written_grammar_of(path)]))
     for file in files:
-        names = dict.fromkeys(match[1] for match in re.finditer(f"<{_QUALIFIED}>", read_text(file)))
+        names = dict.fromkeys(match[1] for match in re.finditer(f"<{_QUALIFIED}>", read_jsgf_text(file)))
         for name in names:
             if (found := _file_of(name, file)) and found not in files:
                 files.append(found)
-    return files[1:]
+    return [(f"{key}.import{place}", file) for place, file in enumerate(files[1:], 1)]
 
 
 def _file_of(grammar_name: str, importer: Path) -> Path | None:
@@ -38,7 +43,8 @@ class LinkedGrammar:
     """A grammar with all that it imports. A reference that is missing from `targets` is a slot's tag."""
 
     def __init__(self, path: Path, is_tag: Callable[[str], bool], written: bool = False) -> None:
-        self.main = parse_grammar(path, written)
+        self.is_srgs = looks_like_srgs(path)
+        self.main = (parse_srgs if self.is_srgs else parse_grammar)(path, written)
         self._written = written
         self.targets: dict[Reference, Rule] = {}
         self.paths: dict[Reference, Path] = {}
@@ -62,7 +68,7 @@ class LinkedGrammar:
                 raise InputError(grammar.path, reference.line, cause, f"Write <GRAMMAR.{name}>.")
             elif name in imported:
                 (self.targets[reference],) = imported[name]
-            elif "." in name:
+            elif "." in name and not self.is_srgs:
                 (self.targets[reference],) = self._qualified(grammar, reference, wildcard=False)
             elif not is_tag(f"<{name}>"):
                 remedy = did_you_mean(name, [*grammar.rules, *imported]) or "Define it, or import it."

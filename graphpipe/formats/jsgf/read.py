@@ -1,5 +1,6 @@
-"""Turns a JSGF rule into a graph over words."""
+"""Turns a rule of JSGF or SRGS into a graph over words."""
 
+import math
 from array import array
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from graphpipe.errors import InputError, LimitError, did_you_mean
+from graphpipe.formats.srgs import looks_like_srgs
 from graphpipe.formats.text import read_head
 from graphpipe.fst.connect import connect
 from graphpipe.notes import examples, warn
@@ -15,10 +17,8 @@ from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
 from .imports import SUFFIXES, LinkedGrammar
 from .syntax import (
-    EVEN_ODDS,
     Choice,
     Expansion,
-    GrammarFile,
     Reference,
     Repeat,
     Rule,
@@ -37,17 +37,22 @@ def looks_like_jsgf(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES or b"#JSGF" in read_head(path, 1024).upper()
 
 
+def is_grammar(path: Path) -> bool:
+    return looks_like_srgs(path) or looks_like_jsgf(path)
+
+
 def read_jsgf(
-    path: Path, rule: str | None, rule_key: str, is_tag: Callable[[str], bool], written: bool = False
+    path: Path, rule: str | None, rule_key: str, is_tag: Callable[[str], bool], written: bool = False, joins_public: bool = False
 ) -> WordGraph:
     """A graph with epsilons of the named rule, or of the only public one. It is an acceptor unless `written`.
 
+    With `joins_public`, several public rules are alternatives.
     Users name the rule under the config key `rule_key`. An undefined `<name>` stays a word if `is_tag`.
     """
     grammar = LinkedGrammar(path, is_tag, written)
-    root = _root(grammar.main, rule, rule_key)
+    root = _root(grammar, rule or grammar.main.root, rule_key, joins_public)
     graph = _graph_of(grammar, root)
-    if written and (beside := written_grammar_of(path)):
+    if written and not grammar.is_srgs and (beside := written_grammar_of(path)):
         writer = LinkedGrammar(beside, is_tag, written)
         if root.name in writer.main.rules:
             return with_written_forms(graph, _graph_of(writer, writer.main.rules[root.name]))
@@ -67,16 +72,20 @@ def _graph_of(grammar: LinkedGrammar, root: Rule) -> WordGraph:
     return WordGraph(fst, graph.words)
 
 
-def _root(grammar: GrammarFile, name: str | None, rule_key: str) -> Rule:
+def _root(linked: LinkedGrammar, name: str | None, rule_key: str, joins_public: bool) -> Rule:
+    grammar = linked.main
     if name is not None:
-        name = name.strip("<>")
+        name = name if name in grammar.rules else name.strip("<>$")
         if name not in grammar.rules:
             remedy = did_you_mean(name, grammar.rules) or f"Check {rule_key}."
             raise InputError(grammar.path, None, f"there is no rule <{name}>.", remedy)
         return grammar.rules[name]
     public = [rule.name for rule in grammar.rules.values() if rule.is_public]
     if not public:
-        raise InputError(grammar.path, None, "no rule is public.", "Write `public` before the main rule.")
+        remedy = "Name the main rule as the root." if linked.is_srgs else "Write `public` before the main rule."
+        raise InputError(grammar.path, None, "no rule is public.", remedy)
+    if len(public) > 1 and joins_public:
+        return Rule("|".join(public[:3]), True, grammar.choice([(None, grammar.rules[one].expansion) for one in public]))
     if len(public) > 1:
         cause = f"{len(public)} rules are public: {examples(public)}."
         raise InputError(grammar.path, None, cause, f"Choose one with the option {rule_key}.")
@@ -131,11 +140,11 @@ class _Expander:
                     self.waiting.append((last, before, target, 0.0, inside))
                     target = before
                 self.waiting.append((items[0], source, target, cost, inside))
-            case Repeat(repeated):
+            case Repeat(repeated, again):
                 before, after = self._new_state(), self._new_state()
                 self._add_arc(source, before, EPSILON_NAME, cost)
-                self._add_arc(after, before, EPSILON_NAME, EVEN_ODDS)
-                self._add_arc(after, target, EPSILON_NAME, EVEN_ODDS)
+                self._add_arc(after, before, EPSILON_NAME, -math.log(again))
+                self._add_arc(after, target, EPSILON_NAME, -math.log1p(-again))
                 self.waiting.append((repeated, before, after, 0.0, inside))
             case Reference() if item in self.grammar.targets:
                 self._add_arc(source, self._entry(item, target, inside), EPSILON_NAME, cost)

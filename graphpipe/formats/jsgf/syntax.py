@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphpipe.errors import InputError
-from graphpipe.formats.text import read_text, split_fields
+from graphpipe.formats.text import read_declared_text, split_fields
 from graphpipe.types.symbols import RESERVED_SYMBOL
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ TAG: /\{(?:[^}\\]|\\.)*\}/s
 # Tags in ECMAScript, after the W3C's Semantic Interpretation. Only a constant result is a written form.
 _CONSTANT = re.compile(r"""(?:out|\$)(?:\._value)? ?= ?(?:"([^"]*)"|'([^']*)'|(-?[\d.]+)) ?;?""")
 _SCRIPT = re.compile(r"=|;$|\w\.\w+\(")
+_ENCODING = re.compile(rb"#JSGF[ \t]+V?[\d.]+[ \t]+([\w.:-]+)", re.IGNORECASE)
 _RULE_LAYOUT = "A rule is `<name> = words | other words;`. Put a word in quotes if it holds punctuation."
 
 
@@ -65,9 +66,10 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class Repeat:
-    """Once or more. Going on and stopping are equally likely."""
+    """Once or more."""
 
     item: "Expansion"
+    again: float = 0.5  # the probability of going on
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +107,41 @@ class GrammarFile:
     imports: list[Reference] = field(default_factory=list)
     rules: dict[str, Rule] = field(default_factory=dict)
     references: list[Reference] = field(default_factory=list)
+    root: str | None = None  # only SRGS names one
+
+    def define(self, name: str, is_public: bool, expansion: Expansion, line: int | None) -> None:
+        if name in self.rules or name in ("NULL", "VOID"):
+            raise InputError(self.path, line, f"the rule <{name}> is already defined.", "Give it another name.")
+        self.rules[name] = Rule(name, is_public, expansion)
+
+    def word(self, word: str, line: int | None) -> str:
+        if RESERVED_SYMBOL.fullmatch(word):
+            raise InputError(self.path, line, f"{word} is a reserved symbol, not a word.", "Remove it.")
+        return word
+
+    def choice(self, alternatives: list[tuple[str | None, Expansion]], line: int | None = None) -> Choice:
+        """Each alternative comes with its weight as it was written. A lark token knows its own line."""
+        lines = [getattr(written, "line", line) for written, _ in alternatives if written]
+        weights = [
+            1.0 if written is None else self.weight(written, getattr(written, "line", line))
+            for written, _ in alternatives
+        ]
+        total = sum(weights)
+        if lines and not 0 < total < math.inf:
+            raise InputError(self.path, lines[0], f"these weights add up to {total:g}.", "Give one a weight of 1.")
+        weighted = zip(weights, alternatives, strict=True)
+        return Choice(
+            tuple((math.log(total) - math.log(weight), item) for weight, (_, item) in weighted if weight)
+        )
+
+    def weight(self, written: str, line: int | None) -> float:
+        try:
+            weight = float(written.strip("/ \t").lower().removesuffix("f"))
+        except ValueError:
+            weight = math.nan
+        if not weight >= 0:
+            raise InputError(self.path, line, f"{written[:40]} is not a weight.", "Write a number such as 0.5.")
+        return weight
 
 
 def tagged(item: Expansion, tag: str) -> Expansion:
@@ -115,30 +152,38 @@ def tagged(item: Expansion, tag: str) -> Expansion:
     return item if _SCRIPT.search(text) else Tagged(item, text)
 
 
+def read_jsgf_text(path: Path) -> str:
+    return read_declared_text(path, _ENCODING)
+
+
 def parse_grammar(path: Path, written: bool = False) -> GrammarFile:
     """Tags are left out unless `written`."""
+    builder = _Builder(GrammarFile(path), written)
+    build_from_syntax(path, read_jsgf_text(path), _SYNTAX, builder, _RULE_LAYOUT)
+    return builder.grammar
+
+
+def build_from_syntax(path: Path, text: str, syntax: str, builder: object, remedy: str) -> None:
+    """Calls the builder's method for each node of the text's tree, with what its children gave."""
     from lark import UnexpectedInput
 
-    text = read_text(path)
     try:
-        tree = _parser().parse(text)
+        tree = _parser(syntax).parse(text)
     except UnexpectedInput as error:
-        raise InputError(path, max(error.line, 1), _unexpected(error), _RULE_LAYOUT) from error
+        raise InputError(path, max(error.line, 1), _unexpected(error), remedy) from error
 
-    builder = _Builder(GrammarFile(path), written)
     built: dict[int, Any] = {}
     # Children come before their parents, so brackets may nest to any depth.
     for node in tree.iter_subtrees():
         children = [built.pop(id(child), child) for child in node.children]
         built[id(node)] = getattr(builder, node.data)(*children)
-    return builder.grammar
 
 
 @cache
-def _parser() -> "Lark":
+def _parser(syntax: str) -> "Lark":
     from lark import Lark
 
-    return Lark(_SYNTAX, parser="lalr")
+    return Lark(syntax, parser="lalr")
 
 
 def _unexpected(error: "UnexpectedInput") -> str:
@@ -168,20 +213,10 @@ class _Builder:
         self.grammar.imports.append(Reference(name[1:-1], name.line or 1))
 
     def rule(self, public: "Token | None", name: "Token", expansion: Expansion) -> None:
-        if name[1:-1] in self.grammar.rules or name in ("<NULL>", "<VOID>"):
-            raise self._error(name, f"the rule {name} is already defined.", "Give it another name.")
-        self.grammar.rules[name[1:-1]] = Rule(name[1:-1], public is not None, expansion)
+        self.grammar.define(name[1:-1], public is not None, expansion, name.line)
 
     def choice(self, *alternatives: tuple["Token | None", Expansion]) -> Expansion:
-        weights = [1.0 if written is None else self._weight(written) for written, _ in alternatives]
-        total = sum(weights)
-        if not 0 < total < math.inf:
-            first = next(written for written, _ in alternatives if written)
-            raise self._error(first, f"these weights add up to {total:g}.", "Give one a weight such as /1/.")
-        weighted = zip(weights, alternatives, strict=True)
-        return Choice(
-            tuple((math.log(total) - math.log(weight), item) for weight, (_, item) in weighted if weight)
-        )
+        return self.grammar.choice(list(alternatives))
 
     def alternative(self, weight: "Token | None", *items: Expansion) -> tuple["Token | None", Expansion]:
         # A <NULL> after a reference must not keep it from being the rule's last item.
@@ -193,11 +228,11 @@ class _Builder:
         return weight, items[0] if len(items) == 1 else Sequence(items)
 
     def word(self, word: "Token") -> Expansion:
-        return self._checked(word, str(word))
+        return self.grammar.word(str(word), word.line)
 
     def quoted(self, text: "Token") -> Expansion:
         words = split_fields(re.sub(r"\\(.)", r"\1", text[1:-1]))
-        return Sequence(tuple(self._checked(text, word) for word in words))
+        return Sequence(tuple(self.grammar.word(word, text.line) for word in words))
 
     def reference(self, name: "Token") -> Expansion:
         if name in ("<NULL>", "<VOID>"):
@@ -218,20 +253,3 @@ class _Builder:
 
     def star(self, item: Expansion) -> Expansion:
         return self.optional(Repeat(item))
-
-    def _weight(self, written: "Token") -> float:
-        try:
-            weight = float(written[1:-1].strip().lower().removesuffix("f"))
-        except ValueError:
-            weight = math.nan
-        if not weight >= 0:
-            raise self._error(written, f"{written[:40]} is not a weight.", "Write one such as /0.5/.")
-        return weight
-
-    def _checked(self, token: "Token", word: str) -> str:
-        if RESERVED_SYMBOL.fullmatch(word):
-            raise self._error(token, f"{word} is a reserved symbol, not a word.", "Remove it.")
-        return word
-
-    def _error(self, token: "Token", cause: str, remedy: str) -> InputError:
-        return InputError(self.grammar.path, token.line, cause, remedy)

@@ -71,9 +71,7 @@ class _Builder(SrgsRules):
         self.grammar.define(name[1:], scope == "public", expansion, name.line)
 
     def choice(self, *alternatives: tuple["Token | None", Expansion]) -> Expansion:
-        return self.grammar.choice(
-            [(weight and weight[1:-1], weight.line if weight else None, item) for weight, item in alternatives]
-        )
+        return self.grammar.choice(list(alternatives))
 
     def alternative(self, weight: "Token | None", *parts: Expansion | Tag) -> tuple["Token | None", Expansion]:
         return weight, self.sequence(list(parts))

@@ -83,7 +83,7 @@ class SrgsRules:
             raise self.error(line, f"the repeat {counts.strip()} is out of range.", remedy)
         if again > 1 or (again == 1 and is_endless):
             raise self.error(line, f"the repeat's probability is {again:g}.", "Give one below 1.")
-        further = _perhaps(Repeat(item, again), again) if is_endless else NULL
+        further = _perhaps(Repeat(item, again), again) if is_endless and again else NULL
         for _ in range(most - least):
             further = _perhaps(self.sequence([item, further]), again)
         return self.sequence([*[item] * least, further])

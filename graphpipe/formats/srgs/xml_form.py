@@ -33,7 +33,7 @@ class _Element:
     is_ignored: bool = False
     texts: list[str] = field(default_factory=list)  # since its last child
     parts: list[Expansion | Tag] = field(default_factory=list)
-    alternatives: list[tuple[str | None, int | None, Expansion]] = field(default_factory=list)
+    alternatives: list[tuple[str | None, Expansion]] = field(default_factory=list)
 
 
 def parse_xml(path: Path, written: bool) -> GrammarFile:
@@ -88,9 +88,9 @@ class _Builder(SrgsRules):
                 if "repeat" in attributes:
                     item = self.repeated(item, attributes["repeat"], attributes.get("repeat-prob"), line)
                 parent.parts.append(item)
-                parent.alternatives.append((attributes.get("weight"), line, item))
+                parent.alternatives.append((attributes.get("weight"), item))
             case "one-of":
-                parent.parts.append(self.grammar.choice(element.alternatives))
+                parent.parts.append(self.grammar.choice(element.alternatives, line))
             case "ruleref":
                 special = self.special_rule(attributes.get("special", ""), line)
                 parent.parts.append(special or self.rule_at(self._required(element, "uri"), line))

@@ -23,12 +23,12 @@ from .size import check_size, count_copies, sizes_of_one_copy
 from .sources import read_source
 from .summary import dropped_entries, note_growth, note_slot
 from .tags import (
-    EVIDENT_TAG,
     check_tags_stand_alone,
     marks_of,
     number_tags,
     slots_by_label,
     slots_called,
+    tag_test,
     tags_of,
 )
 from .vocabulary import Vocabulary, spell_sources
@@ -53,9 +53,7 @@ def fill_slots(
     names, tags = tuple(options), number_tags(options)
     marks = tuple(label for name in names for label in marks_of(name)) if mark else ()
 
-    def is_tag(word: str) -> bool:
-        return word in tags or bool(EVIDENT_TAG.fullmatch(word))
-
+    is_tag = tag_test(names)
     sources = [read_source(name, own, is_tag, written) for name, own in options.items()]
     vocabulary, grammars = spell_sources(sources, tags, marks, speller, lexicon.words)
     slots = prepare_slots(grammars, vocabulary)

@@ -10,7 +10,7 @@ from graphpipe.types.options import FilePath, Options
 SHIPPED_PREFIX = "shipped:"
 SHIPPED_FOLDER = Path(__file__).resolve().parent / "grammars"
 
-Format = Literal["phrases", "openfst", "jsgf", "arpa"]
+Format = Literal["phrases", "openfst", "jsgf", "srgs", "arpa"]
 
 
 def _locate(file: Any) -> Any:
@@ -54,7 +54,7 @@ class SlotOptions(Options):
     acceptor: bool | None = Field(
         None, description="OpenFst text: whether an arc has one label. Default: by its content."
     )
-    rule: str | None = Field(None, description="JSGF: the rule to use. Default: the public one.")
+    rule: str | None = Field(None, description="JSGF and SRGS: the rule to use. Default: the root or public one.")
 
     @property
     def path(self) -> Path:

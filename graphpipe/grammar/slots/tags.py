@@ -1,7 +1,7 @@
 """The words by which an LM or a grammar calls a slot."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -35,6 +35,12 @@ def number_tags(names: Iterable[str]) -> dict[str, int]:
             if slots.setdefault(tag, slot) != slot:
                 raise ConfigError(f"slots.{names[slots[tag]]} and slots.{name} both fill {tag}.", "Keep one.")
     return slots
+
+
+def tag_test(names: Iterable[str]) -> Callable[[str], bool]:
+    """Tells whether a word of a grammar calls a slot, if the slots have these names."""
+    tags = number_tags(names)
+    return lambda word: word in tags or bool(EVIDENT_TAG.fullmatch(word))
 
 
 def slots_by_label(words: Symbols, tags: dict[str, int]) -> Ints:
