@@ -60,7 +60,14 @@ def decode_all(emissions: Emissions, contexts: Contexts, may_widen: bool) -> lis
         seconds, greedy_text = time.thread_time() - start, token_text.of_best_tokens(scores)
         outputs = path.result.details.outputs
         return DecodedUtterance(
-            utterance, len(scores), path.words, outputs, path.reached_final, greedy_text, seconds, path.result.rejected
+            utterance,
+            len(scores),
+            path.words,
+            outputs,
+            path.reached_final,
+            greedy_text,
+            seconds,
+            path.result.rejected,
         )
 
     tasks = ((utterance, scores, contexts[utterance]) for utterance, scores in emissions)
@@ -90,7 +97,11 @@ def note_search(decoding: list[DecodedUtterance], frame_ms: float) -> None:
         unfinished=unfinished,
     )
     if rejected := [utterance.id for utterance in decoding if utterance.rejected]:
-        note("rejected", f"{len(rejected):,} of {len(decoding):,}: {examples(rejected)}", rejected=len(rejected))
+        note(
+            "rejected",
+            f"{len(rejected):,} of {len(decoding):,}: {examples(rejected)}",
+            rejected=len(rejected),
+        )
     if unfinished:
         warn(
             "decode",

@@ -76,7 +76,10 @@ class Judge:
             cause = reject(self.built, sentence, found).text
             blame, reason = "rejection", f"A higher lm.reject_strength may reject it. {cause}"
         elif winner.result.rejected:
-            blame, reason = "rejection", "The grammar has this sentence. A lower lm.reject_strength may take it."
+            blame, reason = (
+                "rejection",
+                "The grammar has this sentence. A lower lm.reject_strength may take it.",
+            )
         elif isinstance(found, DeadEnd):
             rejection = reject(self.built, sentence, found)
             blame, reason = "vocabulary" if rejection.is_vocabulary else "LM", rejection.text

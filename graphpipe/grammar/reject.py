@@ -46,7 +46,9 @@ def reject_labels(words: Symbols) -> list[int]:
 def with_rejection(G: Fst, lexicon: Lexicon, tokens: Tokens, strength: float) -> Rejecting:
     """Each sentence keeps its cost. A path that outputs nothing stands for silence."""
     if taken := [word for word in REJECT_WORDS if word in lexicon.words]:
-        raise ConfigError(f"The word {taken[0]} is reserved for rejection.", "Remove it, or set lm.reject=false.")
+        raise ConfigError(
+            f"The word {taken[0]} is reserved for rejection.", "Remove it, or set lm.reject=false."
+        )
     extended = lexicon.extended(REJECT_WORDS, _token_spellings(tokens, lexicon, strength))
     reject, other_token = reject_labels(extended.words)
     copy = G.num_states

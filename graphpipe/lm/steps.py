@@ -21,7 +21,8 @@ from .tagging import SlotPhrases, note_tags, tag_corpus
 def ngrams_for(user: str, lm: NgramModel | WordGraph) -> NgramModel:
     if isinstance(lm, WordGraph):
         raise ConfigError(
-            f"{user} works on n-grams, but the LM is a graph (lm.fst or lm.grammar).", "Give the LM as lm.arpa or lm.text. A grammar can be an entry of lm.mix."
+            f"{user} works on n-grams, but the LM is a graph (lm.fst or lm.grammar).",
+            "Give the LM as lm.arpa or lm.text. A grammar can be an entry of lm.mix.",
         )
     return lm
 

@@ -7,11 +7,11 @@ from typing import Any
 from graphpipe.engine.stage import Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.formats.jsgf.imports import imported_files
-from graphpipe.grammar.language import language_of
+from graphpipe.grammar.language import read_language
 from graphpipe.grammar.matching import NO_STATE
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.grammar.reject import REJECT_WORD, with_rejection
-from graphpipe.grammar.slots.sources import WHOLE_LANGUAGE, format_of, read_source
+from graphpipe.grammar.slots.sources import format_of
 from graphpipe.grammar.slots.tags import tag_test
 from graphpipe.lm.corpus import UNKNOWN_WORDS
 from graphpipe.notes import note
@@ -44,7 +44,7 @@ class ReadGrammar(Stage):
 
     def run(self, keeps_written: bool = False) -> WordGraph:
         assert self.grammar
-        return language_of(read_source(WHOLE_LANGUAGE, self.grammar, tag_test(self.slots), keeps_written))
+        return read_language(self.grammar, tag_test(self.slots), keeps_written)
 
 
 class RejectOtherSpeech(Stage):
@@ -77,7 +77,7 @@ class RejectOtherSpeech(Stage):
     ) -> tuple[Fst, Lexicon, Provenance]:
         if self.open_vocabulary and not any(word in lexicon.words for word in UNKNOWN_WORDS):
             raise ConfigError(
-                "open_vocabulary would let any word into any place of the grammar, so little would be rejected.",
+                "open_vocabulary would let any word into the grammar, so little would be rejected.",
                 'Write "<unk>", in quotes, where free words may stand, or set lm.reject=false.',
             )
         rejecting, lexicon, origins = with_rejection(G, lexicon, tokens, self.strength)

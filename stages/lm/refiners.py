@@ -26,7 +26,9 @@ from graphpipe.units import counted
 
 from ..keys import DEFAULT_ORDER, LmCutoffs, LmOrder, LmText, LmUnit, Slots
 
-KIND_OF_SUFFIX = {".arpa": "arpa", ".lm": "arpa"} | dict.fromkeys((".gram", ".jsgf", ".grxml", ".abnf"), "grammar")
+KIND_OF_SUFFIX = {".arpa": "arpa", ".lm": "arpa"} | dict.fromkeys(
+    (".gram", ".jsgf", ".grxml", ".abnf"), "grammar"
+)
 
 
 class MixedLm(Options):

@@ -31,7 +31,7 @@ class ReadArpa(Stage):
         if len(given := [key for key, path in sources.items() if path]) > 1:
             raise ConfigError(
                 f"{' and '.join(given)} are set, but the LM has one source. A preset (+lm=) sets one too.",
-                "Keep one of lm.arpa, lm.fst, lm.text and lm.grammar. To combine LMs, name the others in lm.mix.",
+                "Keep one of them. To combine LMs, name the others in lm.mix.",
             )
         return self.arpa is not None
 

@@ -42,7 +42,12 @@ def is_grammar(path: Path) -> bool:
 
 
 def read_jsgf(
-    path: Path, rule: str | None, rule_key: str, is_tag: Callable[[str], bool], written: bool = False, joins_public: bool = False
+    path: Path,
+    rule: str | None,
+    rule_key: str,
+    is_tag: Callable[[str], bool],
+    written: bool = False,
+    joins_public: bool = False,
 ) -> WordGraph:
     """A graph with epsilons of the named rule, or of the only public one. It is an acceptor unless `written`.
 
@@ -82,10 +87,16 @@ def _root(linked: LinkedGrammar, name: str | None, rule_key: str, joins_public: 
         return grammar.rules[name]
     public = [rule.name for rule in grammar.rules.values() if rule.is_public]
     if not public:
-        remedy = "Name the main rule as the root." if linked.is_srgs else "Write `public` before the main rule."
+        remedy = (
+            "Name the main rule as the root." if linked.is_srgs else "Write `public` before the main rule."
+        )
         raise InputError(grammar.path, None, "no rule is public.", remedy)
     if len(public) > 1 and joins_public:
-        return Rule("|".join(public[:3]), True, grammar.choice([(None, grammar.rules[one].expansion) for one in public]))
+        return Rule(
+            "|".join(public[:3]),
+            True,
+            grammar.choice([(None, grammar.rules[one].expansion) for one in public]),
+        )
     if len(public) > 1:
         cause = f"{len(public)} rules are public: {examples(public)}."
         raise InputError(grammar.path, None, cause, f"Choose one with the option {rule_key}.")

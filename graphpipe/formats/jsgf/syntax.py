@@ -111,7 +111,9 @@ class GrammarFile:
 
     def define(self, name: str, is_public: bool, expansion: Expansion, line: int | None) -> None:
         if name in self.rules or name in ("NULL", "VOID"):
-            raise InputError(self.path, line, f"the rule <{name}> is already defined.", "Give it another name.")
+            raise InputError(
+                self.path, line, f"the rule <{name}> is already defined.", "Give it another name."
+            )
         self.rules[name] = Rule(name, is_public, expansion)
 
     def word(self, word: str, line: int | None) -> str:
@@ -128,7 +130,9 @@ class GrammarFile:
         ]
         total = sum(weights)
         if lines and not 0 < total < math.inf:
-            raise InputError(self.path, lines[0], f"these weights add up to {total:g}.", "Give one a weight of 1.")
+            raise InputError(
+                self.path, lines[0], f"these weights add up to {total:g}.", "Give one a weight of 1."
+            )
         weighted = zip(weights, alternatives, strict=True)
         return Choice(
             tuple((math.log(total) - math.log(weight), item) for weight, (_, item) in weighted if weight)
@@ -140,7 +144,9 @@ class GrammarFile:
         except ValueError:
             weight = math.nan
         if not weight >= 0:
-            raise InputError(self.path, line, f"{written[:40]} is not a weight.", "Write a number such as 0.5.")
+            raise InputError(
+                self.path, line, f"{written[:40]} is not a weight.", "Write a number such as 0.5."
+            )
         return weight
 
 

@@ -73,7 +73,9 @@ class _Builder(SrgsRules):
     def choice(self, *alternatives: tuple["Token | None", Expansion]) -> Expansion:
         return self.grammar.choice(list(alternatives))
 
-    def alternative(self, weight: "Token | None", *parts: Expansion | Tag) -> tuple["Token | None", Expansion]:
+    def alternative(
+        self, weight: "Token | None", *parts: Expansion | Tag
+    ) -> tuple["Token | None", Expansion]:
         return weight, self.sequence(list(parts))
 
     def tag(self, tag: "Token") -> Tag:

@@ -43,7 +43,9 @@ class SrgsRules:
 
     def special_rule(self, name: str, line: int) -> Expansion | None:
         if name == "GARBAGE":
-            warn("grammar", f"GARBAGE, in line {line}, matches no speech: list the words that may stand there")
+            warn(
+                "grammar", f"GARBAGE, in line {line}, matches no speech: list the words that may stand there"
+            )
         return {"NULL": NULL, "VOID": VOID, "GARBAGE": NULL}.get(name)
 
     def rule_at(self, uri: str, line: int) -> Expansion:

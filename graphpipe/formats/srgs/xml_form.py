@@ -83,7 +83,9 @@ class _Builder(SrgsRules):
         item = self.sequence(element.parts)
         match element.name:
             case "rule":
-                self.grammar.define(self._required(element, "id"), attributes.get("scope") == "public", item, line)
+                self.grammar.define(
+                    self._required(element, "id"), attributes.get("scope") == "public", item, line
+                )
             case "item" | "token":
                 if "repeat" in attributes:
                     item = self.repeated(item, attributes["repeat"], attributes.get("repeat-prob"), line)
@@ -108,5 +110,7 @@ class _Builder(SrgsRules):
 
     def _required(self, element: _Element, attribute: str) -> str:
         if not (value := element.attributes.get(attribute, "").strip()):
-            raise self.error(element.line, f"this <{element.name}> has no {attribute}.", f'Add {attribute}="...".')
+            raise self.error(
+                element.line, f"this <{element.name}> has no {attribute}.", f'Add {attribute}="...".'
+            )
         return value

@@ -13,6 +13,15 @@ SHIPPED_FOLDER = Path(__file__).resolve().parent / "grammars"
 Format = Literal["phrases", "openfst", "jsgf", "srgs", "arpa"]
 
 
+# Stands for a slot's name where lm.grammar is read like a slot. No slot's name has a space.
+WHOLE_LANGUAGE = "the grammar"
+
+
+def key_of(name: str) -> str:
+    """The config key under which a slot's options stand."""
+    return "lm.grammar" if name == WHOLE_LANGUAGE else f"slots.{name}"
+
+
 def _locate(file: Any) -> Any:
     is_shipped = isinstance(file, str) and file.startswith(SHIPPED_PREFIX)
     return SHIPPED_FOLDER / file.removeprefix(SHIPPED_PREFIX) if is_shipped else file
@@ -54,7 +63,9 @@ class SlotOptions(Options):
     acceptor: bool | None = Field(
         None, description="OpenFst text: whether an arc has one label. Default: by its content."
     )
-    rule: str | None = Field(None, description="JSGF and SRGS: the rule to use. Default: the root or public one.")
+    rule: str | None = Field(
+        None, description="JSGF and SRGS: the rule to use. Default: the root or public one."
+    )
 
     @property
     def path(self) -> Path:

@@ -19,6 +19,7 @@ from graphpipe.notes import detail
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import EPSILON, Fst, make_arcs
 
+from .options import key_of
 from .sources import Source
 from .tags import check_tags_stand_alone
 from .vocabulary import Spelled, Vocabulary
@@ -99,7 +100,7 @@ def optimized(fst: Fst, source: Source) -> tuple[Fst, float]:
         elif normalize:
             raise GraphpipeError(
                 "this grammar cannot be normalised: its loops give its phrases no finite sum.",
-                f"Give the loops a cost, or remove the option {source.key}.normalize.",
+                f"Give the loops a cost, or remove the option {key_of(source.name)}.normalize.",
             )
     return minimized(fst) if deterministic else fst, entry_cost
 

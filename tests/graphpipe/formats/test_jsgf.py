@@ -80,7 +80,7 @@ def test_imports(tmp_path, phrases):
     rules = "import <com.acme.polite.start>; public <r> = (<start> | <polite.start> you) <own> <other.end>;"
     expected = {f"{start} go thanks" for start in ("please", "kindly", "please you", "kindly you")}
     assert set(phrases(rules + "<own> = go;")) == expected
-    assert {path.name for path in imported_files(tmp_path / "g.gram")} == {
+    assert {path.name for _, path in imported_files(tmp_path / "g.gram", "key")} == {
         "polite.gram",
         "deep.gram",
         "other.jsgf",
