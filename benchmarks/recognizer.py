@@ -26,7 +26,7 @@ from .speech_sets import Lists, SpeechSet, Texts
 TOLERANCE = 0.05
 KALDI_BEAMS = (6, 7, 8, 9, 10, 11, 12)
 PEER_WEIGHTS = {
-    "pyctcdecode": {"alpha": (0.2, 0.35, 0.5), "beta": (0, 1), "unk_score_offset": (-10, -5, -2)},
+    "pyctcdecode": {"alpha": (0.2, 0.35, 0.5), "beta": (0.0, 1.0), "unk_score_offset": (-10.0, -5.0, -2.0)},
     "flashlight": {"lm_weight": (0.7, 1.2, 1.8), "word_score": (-1, 0.5), "beam_size": (50,)},
 }
 PEER_BEAMS = {
