@@ -29,10 +29,33 @@ WORD_LIST = Kind(
     "spelled automatically; hotwords.file takes a list of words to favour.",
 )
 FST = Kind("an OpenFst graph", "Give a G as lm.fst, and an L as lang.lexicon.")
-KENLM = Kind("a KenLM binary", "It cannot be turned back into n-grams. Give its ARPA file as lm.arpa.")
+KENLM = Kind(
+    "a KenLM binary",
+    "It cannot be turned back into n-grams. Give its ARPA file as lm.arpa, or its text as lm.text.",
+)
 SPHINX = Kind("a Sphinx binary LM", "sphinx_lm_convert turns it into ARPA, for lm.arpa.")
+SRILM = Kind("an SRILM binary LM", "`ngram -order N -lm IN -write-lm OUT` turns it into ARPA, for lm.arpa.")
+IRSTLM = Kind("an IRSTLM binary LM", "`compile-lm --text=yes IN OUT` turns it into ARPA, for lm.arpa.")
+CONST_ARPA = Kind(
+    "Kaldi's G.carpa", "Give the ARPA file that it was made from as lm.arpa, or G.fst as lm.fst."
+)
+ARCHIVE = Kind(
+    "a tar archive, such as a .nemo file",
+    "Unpack it with `tar xf`. Of a NeMo model, give the *tokenizer.model as lang.tokens, with "
+    "lang.blank=last; if it has none, list the labels of its model_config.yaml, one a line.",
+)
+WEIGHTS = Kind(
+    "a model's weights", "Give the tokens.txt, vocab.json or tokenizer that came with it as lang.tokens."
+)
+LFS_POINTER = Kind("a Git LFS pointer", "The file itself was not downloaded. Run `git lfs pull`.")
 
+_WEIGHTS_SUFFIXES = (".onnx", ".safetensors", ".gguf", ".ckpt", ".tflite", ".pbmm")
+_TAR_SIGNATURE = slice(257, 262)
 _SIGNATURES = {
+    b"SRILM_BINARY_NGRAM": SRILM,
+    b"blmt ": IRSTLM,
+    b"<ConstArpaLm>": CONST_ARPA,
+    b"version https://git-lfs": LFS_POINTER,
     b"mmap lm ": KENLM,
     b"Trie Language Model": SPHINX,
     b"Darpa Trigram LM": SPHINX,
@@ -55,6 +78,10 @@ def kind_of(path: Path) -> Kind | None:
     for signature, kind in _SIGNATURES.items():
         if signature in head[:_SIGNATURE_BYTES]:
             return kind
+    if head[_TAR_SIGNATURE] == b"ustar" and b"\0" in head:
+        return ARCHIVE
+    if path.suffix.lower() in _WEIGHTS_SUFFIXES:
+        return WEIGHTS
     if is_sentencepiece_model(head):
         return PIECE_MODEL
     if is_json(head):

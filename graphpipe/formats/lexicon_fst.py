@@ -151,7 +151,10 @@ def _opening_silence(path: Path, openings: _Paths) -> tuple[int, float]:
 
 
 def _without_silence(path: Path, rounds: Spellings, label: int, probability: float) -> Spellings:
-    """Each spelling must be there twice: alone, and followed by silence at the same odds as at the start."""
+    """Each spelling must be there twice: alone, and followed by silence at the same odds as at the start.
+
+    Kaldi's make_lexicon_fst.pl puts no silence after a spelling that ends in it, as that of `!SIL` does.
+    """
     labels, offsets, costs = rounds.labels.tolist(), rounds.offsets.tolist(), rounds.cost.tolist()
     keys = [(word, *labels[offsets[row] : offsets[row + 1]]) for row, word in enumerate(rounds.word.tolist())]
     odds = math.log((1 - probability) / probability)
@@ -163,8 +166,13 @@ def _without_silence(path: Path, rounds: Spellings, label: int, probability: flo
             awaited.setdefault((*keys[row], label), []).append(costs[row] + odds)
         elif abs(awaited[keys[row]].pop(0) - costs[row]) > _TOLERANCE:
             raise _other_shape(path, "silence whose probability depends on the word")
-    if any(awaited.values()):
+    unfollowed = {key[:-1] for key, missing in awaited.items() if missing}
+    if any(key[1:][-1:] != (label,) for key in unfollowed):
         raise _other_shape(path, "silence that may follow only some words")
-    spellings = rounds.take(np.sort(plain))
-    costs_alone = spellings.cost + np.float32(math.log(1 - probability))
+    plain.sort()
+    spellings, is_followed = (
+        rounds.take(np.array(plain)),
+        np.array([keys[row] not in unfollowed for row in plain]),
+    )
+    costs_alone = spellings.cost + is_followed * np.float32(math.log(1 - probability))
     return spellings._replace(cost=np.where(abs(costs_alone) < 1e-5, np.float32(0), costs_alone))

@@ -3,14 +3,20 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
 from graphpipe.errors import InputError
-from graphpipe.types.tokens import BLANK_NAME, WORDPIECE_CONTINUATION, shown
+from graphpipe.types.tokens import (
+    BLANK_NAME,
+    BYTE_LEVEL_WORD_START,
+    WORD_START,
+    WORDPIECE_CONTINUATION,
+    shown,
+)
 
 from . import kinds
 from .piece_models import is_sentencepiece_model, read_sentencepiece_model
@@ -23,6 +29,12 @@ _SCORE = re.compile(r"-[0-9]{1,9}(\.[0-9]*)?([eE](-[0-9]+|\+?0?[0-9]))?|0(\.0*)?
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _LAYOUTS = "Write every line as `token id`, or every line as just the token."
 _OWN_FILE = "Use the token file that came with the model, unedited."
+_COMMENT = re.compile(r"#.*[ \t][^ \t0-9-]")
+_BASE64 = re.compile("(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=|=)?")
+_FAIRSEQ_FILE = re.compile(r"dict(\..+)?\.txt(\.\w+)?")
+_FAIRSEQ_FIRST = ("<s>", "<pad>", "</s>", "<unk>")
+# In brackets, so that no word is spelled with it.
+_EMPTY_NAME = "<empty>"
 
 Entry = tuple[int | None, str, int]  # line, token, id
 
@@ -43,6 +55,7 @@ class TokenFile:
     scores: tuple[float, ...] = ()  # of SCORED_PIECES
     model: bytes = b""  # of PIECE_MODEL and TOKENIZER_JSON
     separator: str | None = None  # the token between words, where the format says which it is
+    blank: str | None = None  # as lang.blank, where the format says which it is
 
 
 def read_token_file(path: Path) -> TokenFile:
@@ -82,7 +95,9 @@ def _by_id(path: Path, entries: Iterable[Entry]) -> tuple[list[str], int]:
     span = range(first_id, first_id + len(names))
     if (gap := next((index for index in span if index not in names), None)) is not None:
         cause = f"no token has the id {gap}, though ids go up to {max(names)}."
-        remedy = "Every column of the model needs a token. If the numbers are counts, remove them."
+        remedy = (
+            "Every column of the model needs a token. If these are fairseq's counts, name it dict.ltr.txt."
+        )
         raise InputError(path, None, cause, remedy)
     return [names[index] for index in span], first_id
 
@@ -99,9 +114,12 @@ def _read_lines(path: Path) -> TokenFile:
         if line:
             lines[number] = line
             _check_count(path, len(lines))
-    rows = {number: fields for number, line in lines.items() if (fields := split_fields(line))}
+    if labels := _deepspeech_labels(lines):
+        return replace(_read_list(path, labels), blank="last")
+    rows = _rows_of(lines)
     if 2 * sum(len(fields) == 1 for fields in rows.values()) >= len(rows):
-        return _read_list(path, lines)
+        return _read_list(path, _with_word_starts(lines, 1))
+    rows = _rows_of(_with_word_starts(lines, 2))
     for number, fields in rows.items():
         if len(fields) == 1 and lines[number].startswith(" "):
             fields.insert(0, " ")
@@ -113,7 +131,56 @@ def _read_lines(path: Path) -> TokenFile:
         scores = tuple(float(score) for _, score in rows.values())
         return TokenFile(Dialect.SCORED_PIECES, *_by_id(path, entries), scores=scores)
     _check_values(path, rows, _ID, "an id")
-    return TokenFile(Dialect.TABLE, *_by_id(path, ((n, name, int(i)) for n, (name, i) in rows.items())))
+    return _read_table(path, [(number, name, int(value)) for number, (name, value) in rows.items()])
+
+
+def _rows_of(lines: dict[int, str]) -> dict[int, list[str]]:
+    return {number: fields for number, line in lines.items() if (fields := split_fields(line))}
+
+
+def _read_table(path: Path, entries: list[Entry]) -> TokenFile:
+    _, names, values = zip(*entries, strict=True)
+    if any(name.endswith("==") for name in names) and all(map(_BASE64.fullmatch, names)):
+        remedy = "Give the same model's tokenizer.json or vocab.json, whose tokens are text."
+        raise InputError(path, None, "this is a tiktoken file: its tokens are in base64.", remedy)
+    are_ids = min(values) <= 1 and sorted(values) == list(range(min(values), min(values) + len(values)))
+    if _FAIRSEQ_FILE.fullmatch(path.name) and values[0] >= values[-1] and not are_ids:
+        # The numbers are counts, and fairseq puts four tokens of its own in front.
+        columns = _in_order([*_FAIRSEQ_FIRST, *names])
+        return TokenFile(Dialect.LIST, *_by_id(path, columns), blank=_FAIRSEQ_FIRST[0])
+    return TokenFile(Dialect.TABLE, *_by_id(path, entries))
+
+
+def _deepspeech_labels(lines: dict[int, str]) -> dict[int, str]:
+    """The other lines, if these are comments and one character a line, as in DeepSpeech's alphabet.txt."""
+    if not any(map(_COMMENT.match, lines.values())):
+        return {}
+    labels = {number: line.replace("\\#", "#") for number, line in lines.items() if line[0] != "#"}
+    return labels if all(len(line.strip(" \t")) <= 1 for line in labels.values()) else {}
+
+
+def _with_word_starts(lines: dict[int, str], width: int) -> dict[int, str]:
+    """▁ for the spaces that open pieces. They are no indentation if a piece is also listed without them."""
+    pieces = {number: fields[0] for number, fields in _rows_of(lines).items() if len(fields) == width}
+    opening = {piece for number, piece in pieces.items() if lines[number][0] == " "}
+    if opening.isdisjoint(piece for number, piece in pieces.items() if lines[number][0] != " "):
+        return lines
+    padding = _padding(lines)
+
+    def marked(line: str) -> str:
+        line = line[: len(line) - padding]
+        rest = line.lstrip(" ")
+        spaces = len(line) - len(rest)
+        if spaces and width == 2 and len(split_fields(rest)) == 1:
+            return f"{WORD_START * max(spaces - 1, 1)} {rest}"
+        return WORD_START * spaces + rest
+
+    return {number: text for number, line in lines.items() if (text := marked(line))}
+
+
+def _padding(lines: dict[int, str]) -> int:
+    """How many blanks all lines end in."""
+    return min((len(line) - len(line.rstrip(" \t")) for line in lines.values()), default=0)
 
 
 def _check_values(path: Path, rows: dict[int, list[str]], pattern: re.Pattern[str], what: str) -> None:
@@ -124,7 +191,7 @@ def _check_values(path: Path, rows: dict[int, list[str]], pattern: re.Pattern[st
 
 def _read_list(path: Path, lines: dict[int, str]) -> TokenFile:
     # A line of blanks is the space only if it has one more of them than the other lines end in.
-    padding = min((len(line) - len(line.rstrip(" \t")) for line in lines.values()), default=0)
+    padding = _padding(lines)
     entries: list[Entry] = []
     for number, line in lines.items():
         fields = split_fields(line) or [" "] * (line[0] == " " and len(line) == padding + 1)
@@ -178,17 +245,26 @@ def _read_json(path: Path) -> TokenFile:
     match content:
         case {"model": {"vocab": vocabulary}}:
             entries = _json_entries(path, vocabulary) + _added_tokens(path, content.get("added_tokens") or [])
+            entries = [(None, name or _EMPTY_NAME, index) for _, name, index in entries]
             names, first_id = _by_id(path, dict.fromkeys(entries))
             return TokenFile(Dialect.TOKENIZER_JSON, names, first_id, model=text.encode())
         case {"labels": list(labels)}:
             content = labels
         case dict() if len(content) == 1 and isinstance(only := next(iter(content.values())), dict):
             content = only
-    # pyctcdecode's blank is the empty string.
-    entries = [(None, name or BLANK_NAME, index) for _, name, index in _json_entries(path, content)]
+    entries = _with_usual_names(_json_entries(path, content))
     names, first_id = _by_id(path, dict.fromkeys(entries + _added_beside(path)))
     separator = _separator_beside(path) if isinstance(content, dict) else None
     return TokenFile(Dialect.TABLE, names, first_id, separator=separator)
+
+
+def _with_usual_names(entries: list[Entry]) -> list[Entry]:
+    """pyctcdecode's blank is the empty string, but Whisper's empty piece is not. A space may stand for ▁."""
+    names = {name for _, name, _ in entries}
+    usual = {"": _EMPTY_NAME if BYTE_LEVEL_WORD_START + "a" in names else BLANK_NAME}
+    if WORD_START not in "".join(names) and any(name[:1] == " " and name.strip(" ") for name in names):
+        usual |= {name: name.replace(" ", WORD_START) for name in names if " " in name}
+    return [(line, usual.get(name, name), index) for line, name, index in entries]
 
 
 def files_beside(path: Path) -> dict[str, Path]:

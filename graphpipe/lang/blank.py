@@ -22,6 +22,8 @@ _HOW_TO_NAME = (
 def place_blank(path: Path, file: TokenFile, wanted: str | None) -> Tokens:
     """The model's columns: without `<eps>` in front or `#n` behind, and with a blank that was not listed."""
     names = list(file.names)
+    if wanted is None or (wanted == FIRST and names[0] == file.blank):
+        wanted = file.blank
     while names and is_disambiguation(names[-1]):
         names.pop()
     listed = _listed_blanks(path, file, names, wanted)

@@ -64,6 +64,8 @@ def _report(reading: "_Reading") -> None:
     if reading.impossible:
         text = f"{counted(reading.impossible, 'n-gram')} left out that cannot occur, such as </s> <s>"
         warn("lm", text, impossible_ngrams=reading.impossible)
+    if reading.copied_ends:
+        note("lm", f"a second {SENTENCE_END}, copied from the line of {SENTENCE_START}, is left out")
     if reading.orphans:
         text = f"{counted(reading.orphans, 'n-gram')} with no history: skipped unless a longer one ends in it"
         warn("lm", text, orphan_ngrams=reading.orphans)
@@ -71,6 +73,22 @@ def _report(reading: "_Reading") -> None:
         if declared != reading.found[order]:
             said = counted(declared, f"{order}-gram")
             note("warning", f"the LM's header says {said}; it has {reading.found[order]:,}")
+
+
+def _leave_out_copied_ends(words: Symbols, unigrams: list[Rows]) -> int:
+    """Hugging Face's tutorial copies the line of <s> as one for </s>, even where the LM has a real one."""
+
+    def scores_of(name: str) -> list[tuple[tuple[float, float], Rows, int]]:
+        found = ((rows, row) for rows in unigrams for row in np.flatnonzero(rows.word == words.ids[name]))
+        return [((rows.cost[row], rows.backoff[row]), rows, int(row)) for rows, row in found]
+
+    start, ends = scores_of(SENTENCE_START)[0][0], scores_of(SENTENCE_END)
+    copies = [(rows, row) for scores, rows, row in ends if scores == start]
+    if len(copies) == len(ends):
+        return 0
+    for rows, row in copies:
+        rows.history[row] = lines.IMPOSSIBLE
+    return len(copies)
 
 
 class _Reading:
@@ -82,7 +100,7 @@ class _Reading:
         self.missing_histories: dict[int, set[bytes]] = defaultdict(set)
         self.declared: dict[int, int] = {}
         self.found: dict[int, int] = defaultdict(int)
-        self.impossible = self.orphans = self.above_one = 0
+        self.impossible = self.copied_ends = self.orphans = self.above_one = 0
         self.table = WordTable.empty()
         self.words = Symbols(())
         self.builder = TrieBuilder(room=path.stat().st_size // _SHORT_LINE_BYTES)
@@ -115,12 +133,16 @@ class _Reading:
         ends = self.words.lookup([SENTENCE_START, SENTENCE_END]).tolist()
         context = Context(order, self.table, self.builder.finished_orders(), *ends)
         # Unigrams number the words, so they must be read in order.
-        for block, rows in (map if order == 1 else ordered_map)(partial(self._parse, context), blocks):
+        parse = partial(self._parse, context)
+        parsed = list(map(parse, blocks)) if order == 1 else ordered_map(parse, blocks)
+        if order == 1:
+            self.words = self._checked_words(context)
+            self.copied_ends = _leave_out_copied_ends(self.words, [rows for _, rows in parsed])
+            self.impossible -= self.copied_ends
+        for block, rows in parsed:
             self.builder.add(rows)
             self.found[order] += len(rows.word)
             self._count_oddities(block, rows)
-        if order == 1:
-            self.words = self._checked_words(context)
         try:
             self.builder.finish_order(len(self.words))
         except ConflictingRows as conflict:

@@ -187,3 +187,10 @@ def test_real_files_that_are_refused(name, cause):
 
 def test_damaged_files_give_a_model_or_a_clear_error(tmp_path):
     assert min(fuzz("fuzz_arpa", tmp_path, 600)) > 20
+
+
+@pytest.mark.parametrize("after", ["-99\t<s>\t-0.5\n", "-2\t7\n"])
+def test_an_end_that_is_copied_from_the_start_gives_way_to_the_real_one(tmp_path, after):
+    (tmp_path / "clean.arpa").write_text(CLEAN)
+    (tmp_path / "lm.arpa").write_text(CLEAN.replace(after, after + "-99\t</s>\t-0.5\n").replace("1=4", "1=5"))
+    assert scores(read_arpa(tmp_path / "lm.arpa")) == scores(read_arpa(tmp_path / "clean.arpa"))

@@ -77,6 +77,16 @@ def test_kaldis_shape_with_names_costs_and_a_mark_after_silence(tmp_path):
     assert silence == (TASK.tokens.index("c") + 1, pytest.approx(0.5))
 
 
+def test_no_silence_need_follow_a_word_that_ends_in_it(tmp_path):
+    sil, none = -math.log(0.2), -math.log(0.8)
+    arcs = [(0, 1, "<eps>", "<eps>", none), (0, 1, "c", "<eps>", sil), (2, 1, "c", "<eps>", 0)]
+    arcs += [(1, 1, "c", "w1", 0.25), (1, 1, "a", "w2", none), (1, 2, "a", "w2", sil)]
+    lexicon, silence = read(save_text(tmp_path / "L.txt", arcs, 1))
+    assert entries(lexicon) == [("w1", ("c",)), ("w2", ("a",))]
+    assert lexicon.spellings.cost.tolist() == [0.25, 0]
+    assert silence == (TASK.tokens.index("c") + 1, pytest.approx(0.2))
+
+
 _SILENT_START = [(0, 1, 0, 0, 0.693147), (0, 2, 0, 0, 0.693147), (2, 1, 3, 0, 0), (1, 1, 1, 5, 0.693147)]
 
 

@@ -50,6 +50,18 @@ ACCEPTED = {
     "torchaudio's labels": ("-\n|\nE\n", "-", ["-", "|", "E"], 0),
     "a hyphen first, blank last": ("-\na\n", "last", ["-", "a", "<blk>"], 2),
     "tokenizer.json": (TOKENIZER_JSON, None, ["a", "b", "<pad>"], 2),
+    "DeepSpeech's alphabet": ("# A label a line\n \na\n\\#\n# The end\n", None, [" ", "a", "#", "<blk>"], 3),
+    "spaces open pieces": ("<blk>\n a\na\n \n go\n", None, ["<blk>", "▁a", "a", "▁", "▁go"], 0),
+    "spaces open numbered pieces": ("<blk> 0\n a 1\na 2\n  3\n", None, ["<blk>", "▁a", "a", "▁"], 0),
+    "spaces open pieces in JSON": (["<blk>", " go", "a", " "], None, ["<blk>", "▁go", "a", "▁"], 0),
+    "indentation": ("<blk>\n a\n b\n", None, ["<blk>", "a", "b"], 0),
+    "Whisper's empty piece": ({"Ġa": 0, "": 1}, "last", ["Ġa", "<empty>", "<blk>"], 2),
+    "an empty piece in tokenizer.json": (
+        {"model": {"vocab": {"a": 0, "": 1}}},
+        "last",
+        ["a", "<empty>", "<blk>"],
+        2,
+    ),
     "a list that begins like JSON": ('{\n"\n[\n', "last", ["{", '"', "[", "<blk>"], 3),
 }
 
@@ -97,7 +109,14 @@ REFUSED = {
     "gap": ("<blk> 0\na 1\nb 3\n", None, "no token has the id 2"),
     "ids from 1": ("<blk> 1\na 2\n", None, "no token has the id 0"),
     "an id past 32 bits": ("<blk> 0\na 99999999999\n", None, "no token has the id 1"),
-    "counts, as in fairseq": ("| 94802\nE 51860\nT 38431\n", "first", "counts"),
+    "counts, as in fairseq": ("| 94802\nE 51860\nT 38431\n", "first", "dict.ltr.txt"),
+    "tiktoken": ("YQ== 0\nIGE= 1\nIHRo 2\n= 3\n", "last", "tiktoken"),
+    "NeMo archive": (bytes(257) + b"ustar" + bytes(250), None, "tar xf"),
+    "Git LFS pointer": (
+        "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n",
+        None,
+        "git lfs pull",
+    ),
     "score past float32": ("<blk>\t0\na\t-1\nb\t-2\nc\t-1e99\n", None, ":4: -1e99 after c is not a score"),
     "title": ("token id\n<blk> 0\na 1\n", None, ":1: id after token is not an id"),
     "id missing": ("<blk> 0\na\nb 2\n", None, ":2: this line is not a token and its id"),
@@ -173,6 +192,22 @@ def test_of_two_separators_only_the_format_or_the_key_chooses(tmp_path):
     assert read_tokens(settings_for(tmp_path, vocabulary)).boundary == "|"
     path_of(tmp_path, "tokenizer_config.json", {"word_delimiter_token": " "})
     assert read_tokens(settings_for(tmp_path, vocabulary)).boundary == " "
+
+
+@pytest.mark.parametrize("blank", [None, "first", "<s>"])
+@pytest.mark.parametrize("content", ["| 900\nE 70\n", "| 1\nE 1\n"])
+def test_fairseq_has_four_columns_before_its_dictionary(tmp_path, content, blank):
+    tokens = read_tokens(settings_for(tmp_path, path_of(tmp_path, "dict.ltr.txt", content), blank=blank))
+    assert (tokens.names, tokens.blank, tokens.boundary) == (
+        ("<s>", "<pad>", "</s>", "<unk>", "|", "E"),
+        0,
+        "|",
+    )
+
+
+def test_ids_stay_ids_in_a_file_named_like_fairseqs(tmp_path):
+    path = path_of(tmp_path, "dict.txt", "a 1\n<blk> 0\n")
+    assert read_tokens(settings_for(tmp_path, path)).names == ("<blk>", "a")
 
 
 def test_a_boundary_must_be_a_token(tmp_path):
