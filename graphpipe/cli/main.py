@@ -38,7 +38,11 @@ def main() -> NoReturn:
 def exit_status(words: list[str]) -> int:
     try:
         with system_errors():
-            from .commands import dispatch
+            # transcribe has no config, and so does not wait for Hydra to load.
+            if words[:1] == ["transcribe"]:
+                from .transcribe import dispatch
+            else:
+                from .commands import dispatch
         status = dispatch(words)
         sys.stdout.flush()
     except GraphpipeError as error:

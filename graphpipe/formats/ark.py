@@ -7,6 +7,7 @@ import struct
 from collections.abc import Iterator
 from io import BufferedReader
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -35,6 +36,12 @@ def read_ark(path: Path) -> Iterator[tuple[str, Floats]]:
             cause = f"this is not a whole Kaldi archive of matrices: it breaks {place}."
             remedy = "Give an .npz, a folder of .npy files, or an archive (not its .scp)."
             raise InputError(path, None, cause, remedy) from error
+
+
+def write_matrix(file: BinaryIO, key: str, matrix: Floats) -> None:
+    rows, columns = matrix.shape
+    file.write(key.encode() + b" " + _BINARY_MARK + b"FM " + struct.pack("<bibi", 4, rows, 4, columns))
+    file.write(matrix.astype("<f4", copy=False).tobytes())
 
 
 def _read_token(file: BufferedReader) -> bytes:
