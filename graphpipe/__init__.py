@@ -7,6 +7,7 @@ from graphpipe.garbage import rare_collections
 
 if TYPE_CHECKING:
     from graphpipe.api import build, dry_run, list_cache, prune_cache, rerun, run, sweep, verify_cache
+    from graphpipe.audio.transcriber import Transcriber
     from graphpipe.decode.context import Context
     from graphpipe.decode.recognizer import Recognizer
     from graphpipe.decode.result import Result
@@ -21,6 +22,7 @@ __all__ = [
     "Result",
     "RunRecord",
     "Stream",
+    "Transcriber",
     "build",
     "dry_run",
     "list_cache",
@@ -36,6 +38,7 @@ _MODULES = {
     "Recognizer": "decode.recognizer",
     "Result": "decode.result",
     "Stream": "decode.stream",
+    "Transcriber": "audio.transcriber",
 }
 
 if not TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from graphpipe.audio.description import ModelDescription
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage
 from graphpipe.formats.request_lists import RequestLists
@@ -48,9 +49,11 @@ class WriteHypotheses(Stage):
     def check_keys(self, pipeline: Pipeline) -> None:
         require_emissions(pipeline)
 
-    def run(self, decoding: "list[DecodedUtterance]") -> OutputFiles:
+    def run(
+        self, decoding: "list[DecodedUtterance]", speech_model: ModelDescription | None = None
+    ) -> OutputFiles:
         from graphpipe.decode.decoding import note_search
 
-        note_search(decoding, self.frame_ms)
+        note_search(decoding, speech_model.frame_ms if speech_model else self.frame_ms)
         words = {utterance.id: utterance.outputs for utterance in decoding}
         return OutputFiles({"hyp.txt": NewFile.of_text(transcripts_text(words))})

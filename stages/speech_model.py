@@ -1,9 +1,10 @@
 """The stages that read a Hugging Face model, and run it on the test speech."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import numpy as np
 from pydantic import AfterValidator
@@ -20,9 +21,14 @@ from graphpipe.progress import with_progress
 from graphpipe.types.emissions import Emissions
 from graphpipe.types.tokens import Tokens
 
+if TYPE_CHECKING:
+    from graphpipe.decode.graph import SearchGraph
+
 ModelName = Annotated[
     Annotated[str, AfterValidator(settled_name)] | None,
-    setting("model", None, "A Hugging Face CTC model, by name, name@revision or folder. It gives the tokens."),
+    setting(
+        "model", None, "A Hugging Face CTC model, by name, name@revision or folder. It gives the tokens."
+    ),
 ]
 
 
@@ -43,6 +49,20 @@ class DescribeModel(Stage):
     def run(self) -> ModelDescription:
         assert self.model
         return describe_model(self.model)
+
+
+class NameModel(Stage):
+    """Lets `transcribe` find the model, and gives words their times in its frames."""
+
+    name = "model_of_graph"
+    gives = ("search_graph",)
+    stored = False
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return bool(pipeline.sources("speech_model"))
+
+    def run(self, search_graph: "SearchGraph", speech_model: ModelDescription) -> "SearchGraph":
+        return replace(search_graph, model=speech_model.name, frame_ms=speech_model.frame_ms)
 
 
 class _AudioStage(Stage):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from graphpipe.audio.description import ModelDescription
 from graphpipe.engine.stage import Pipeline, Stage, setting
 from graphpipe.errors import ConfigError, did_you_mean
 from graphpipe.formats.tokens import read_token_file
@@ -51,12 +52,13 @@ class ReadSpeller(Stage):
         if table := self._table_beside_lexicon():
             yield "lm.words", table
 
-    def run(self, tokens: Tokens) -> Speller:
+    def run(self, tokens: Tokens, speech_model: ModelDescription | None = None) -> Speller:
         speller = Speller(tokens, None, None)
         if self.lexicon:
             speller = lexicon_speller(self.lexicon, tokens, self.words or self._table_beside_lexicon())
+        silence = self._silence(speller)
         return replace(
-            speller, silence=self._silence(speller), automatic=self._automatic(tokens, speller.given)
+            speller, silence=silence, automatic=self._automatic(tokens, speller.given, speech_model)
         )
 
     def _silence(self, speller: Speller) -> tuple[int, float] | None:
@@ -79,12 +81,14 @@ class ReadSpeller(Stage):
             return table if table.is_file() else None
         return None
 
-    def _automatic(self, tokens: Tokens, given: Lexicon | None) -> AutomaticSpeller | None:
+    def _automatic(
+        self, tokens: Tokens, given: Lexicon | None, speech_model: ModelDescription | None
+    ) -> AutomaticSpeller | None:
         if self.auto_spell is False or tokens.is_hybrid:
             if not given:
                 raise ConfigError("With lang.auto_spell=false a lexicon is needed.", "Add lang.lexicon=FILE.")
             return None
-        path = self.tokenizer or self.tokens
+        path = self.tokenizer or (speech_model.tokenizer_path if speech_model else self.tokens)
         assert path
         file = read_token_file(path)
         if self.tokenizer or file.dialect in TOKENIZER_DIALECTS:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from graphpipe.audio.description import ModelDescription
 from graphpipe.engine.stage import Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.formats.tokens import files_beside, read_token_file
@@ -36,12 +37,18 @@ class ReadTokens(Stage):
         if self.tokens:
             yield from files_beside(self.tokens).items()
 
-    def run(self) -> Tokens:
-        path = self.tokens or self.tokenizer
-        if path is None:
-            raise ConfigError("No token file is given.", "Add lang.tokens=FILE, or a preset: +lang=bpe500.")
-        file = read_token_file(path)
-        tokens = place_blank(path, file, self.blank)
+    def run(self, speech_model: ModelDescription | None = None) -> Tokens:
+        if speech_model and not self.tokens:
+            path, file = speech_model.tokens_path, speech_model.token_file
+            tokens = place_blank(path, file, self.blank or speech_model.blank)
+        elif given := self.tokens or self.tokenizer:
+            file = read_token_file(given)
+            tokens = place_blank(given, file, self.blank)
+        else:
+            remedy = "Add lang.tokens=FILE or model=NAME, or a preset: +lang=bpe500."
+            raise ConfigError("No token file is given.", remedy)
+        if speech_model:
+            speech_model.check_fit(tokens, "`model` gives the tokens: leave out lang.tokens and lang.blank.")
         tokens = replace(tokens, boundary=find_boundary(tokens.labels, self.boundary, file.separator))
         text = f"{tokens.describe()}; {tokens.describe_boundary()}"
         if marks := sum(map(is_disambiguation, set(file.names) - set(tokens.names))):

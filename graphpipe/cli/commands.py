@@ -30,6 +30,10 @@ def dispatch(words: list[str]) -> int:
         complete(request)
     elif flags.cfg or flags.info or flags.hydra_help:
         _answer_hydra_flag(_with_saved_run(request))
+    elif request.command == "transcribe":
+        raise ConfigError(
+            "transcribe must be the first word.", "For example: graphpipe transcribe graph a.wav"
+        )
     elif request.command == "cache":
         return cache_command(request)
     else:

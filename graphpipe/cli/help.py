@@ -27,6 +27,7 @@ _COMMANDS = {
     "check": "say how the inputs fit, without building",
     "decode": "build, decode eval.emissions, and score against eval.text",
     "tune": "find the best lm.scale and lm.word_bonus, and build with them",
+    "transcribe": "turn sound into text: transcribe GRAPH a.wav. It has its own --help",
     "explain": 'show how the graph spells and scores a sentence: explain "a b"',
     "draw": "draw the pipeline or a small graph",
     "lm": "write only the LM: estimated, mixed or pruned",

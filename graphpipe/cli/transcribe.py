@@ -30,7 +30,10 @@ def dispatch(words: list[str]) -> int:
         transcriber = Transcriber(options.graph, options.model, device=options.device, beam=options.beam)
         context = transcriber.context(slots, *options.hotwords)
     if dropped := [entry.phrase for entry in context.dropped]:
-        print(f"graphpipe: {len(dropped):,} dropped for want of a spelling: {examples(dropped)}", file=sys.stderr)
+        print(
+            f"graphpipe: {len(dropped):,} dropped for want of a spelling: {examples(dropped)}",
+            file=sys.stderr,
+        )
     status, is_alone = 0, [path for _, path in recordings] == options.sounds[:1]
     for utterance, path in recordings:
         try:

@@ -76,7 +76,7 @@ class Tokenizer:
     def _encode(self) -> Callable[..., list[list[Any]]]:
         if not self.is_json:
             return partial(load_sentencepiece(self.model).encode, num_threads=thread_count())
-        encode = partial(_load_json(self.model).encode_batch, padding=None, truncation=None)
+        encode = _load_json(self.model).encode_batch
         return lambda texts: [encoding.ids for encoding in encode(texts, add_special_tokens=False)]
 
 
@@ -156,7 +156,7 @@ def _json_tokenizer(path: Path, file: TokenFile, tokens: Tokens) -> Tokenizer:
     if isinstance(model["vocab"], dict) and "merges" in model and not model.get("unk_token"):
         # Without an unknown token, BPE would silently skip the characters that it lacks.
         model["unk_token"], model["vocab"]["<unknown text>"] = "<unknown text>", len(names)
-    text = json.dumps(content).encode()
+    text = json.dumps(content | {"padding": None, "truncation": None}).encode()
     try:
         loaded = _load_json(text)
     except ImportError as error:
@@ -174,4 +174,6 @@ def _json_tokenizer(path: Path, file: TokenFile, tokens: Tokens) -> Tokenizer:
 def _load_json(text: bytes) -> Any:
     import tokenizers
 
-    return tokenizers.Tokenizer.from_str(text.decode()).compile()
+    loaded = tokenizers.Tokenizer.from_str(text.decode())
+    # From 1.0 on, it must be compiled. Transformers still asks for an earlier version.
+    return loaded.compile() if hasattr(loaded, "compile") else loaded
