@@ -65,7 +65,7 @@ def describe_model(name: str) -> ModelDescription:
     tokens_path = first_of("vocab.json", "tokenizer.json", *piece_models)
     try:
         file = _with_width(read_token_file(tokens_path), config["vocab_size"])
-        blank = file.names[config.get("blank_token_id", config.get("pad_token_id"))]
+        blank = file.names[config["blank_token_id" if "blank_token_id" in config else "pad_token_id"]]
         rate, step = int(features["sampling_rate"]), _samples_a_frame(config, features)
     except (KeyError, IndexError, TypeError, ValueError) as error:
         cause = f"its width, blank, sampling rate or frame length cannot be told ({error!r})."

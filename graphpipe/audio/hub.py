@@ -66,7 +66,8 @@ def _download(model: str, patterns: tuple[str, ...]) -> Path:
         """Only on a terminal, and it leaves nothing behind."""
 
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": None, "leave": False})
+            options.update(disable=None, leave=False)
+            super().__init__(*arguments, **options)
 
     name, _, revision = model.partition("@")
     fetch = partial(snapshot_download, tqdm_class=PassingBar)
