@@ -1,5 +1,6 @@
 """Joins the spelling model to G."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,8 @@ def splice(
 
 
 def _refuse_piece_names(lexicon: Lexicon) -> None:
-    for word in lexicon.words.names:
+    """Words without a spelling are only written, and may well be pieces."""
+    for word in compress(lexicon.words.names, lexicon.spellings.covers(len(lexicon.words)).tolist()):
         if word.startswith((OPENS, CONTINUES)):
             raise ConfigError(
                 f"The word {word} would be taken for a piece of an unknown word.",
