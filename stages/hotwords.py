@@ -2,11 +2,16 @@
 
 from typing import Literal
 
+import numpy as np
+
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, FilePath, Pipeline, Stage, setting
 from graphpipe.formats.phrases import read_phrases
+from graphpipe.formats.tables import Layout
+from graphpipe.grammar.hotwords.aliases import writing_aliases
 from graphpipe.grammar.hotwords.boost import boost_hotwords, costs_in
 from graphpipe.grammar.hotwords.gains import DefaultGain, HotwordList
+from graphpipe.grammar.hotwords.penalties import penalize_hotwords, split_by_sign
 from graphpipe.grammar.hotwords.read import (
     DROPPED_FILE,
     MAX_SAFE_BOOST,
@@ -17,13 +22,13 @@ from graphpipe.grammar.hotwords.read import (
 from graphpipe.grammar.hotwords.trie import Hotwords
 from graphpipe.grammar.hotwords.vocabulary import spell_phrases
 from graphpipe.grammar.provenance import Provenance
-from graphpipe.lang.speller import Speller
+from graphpipe.lang.speller import Speller, note_transliterated
 from graphpipe.notes import detail, note, warn
 from graphpipe.ranks import GrammarRank
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
-from .keys import HotwordBoost, HotwordStrength, LmScale, changes_lg
+from .keys import AllowLoss, HotwordBoost, HotwordStrength, LmScale, changes_lg
 
 
 class _HotwordStage(Stage):
@@ -50,10 +55,15 @@ class ReadHotwords(_HotwordStage):
         "boosts",
         f"boosts: up to {MAX_SAFE_BOOST} each. counts: the highest has the default gain, and the rest less.",
     )
+    columns: Layout = setting(
+        "hotwords.columns",
+        None,
+        "A table's columns: spoken, written, count; also skip, total. nemo: NeMo's list. false: no table.",
+    )
 
     def run(self) -> HotwordEntries:
         assert self.file
-        phrases = read_phrases(self.file, self.weights, "hotwords.weights")
+        phrases = read_phrases(self.file, self.weights, "hotwords.weights", self.columns)
         return hotword_entries(phrases, self.weights_are == "counts", self.file)
 
 
@@ -61,6 +71,8 @@ class SpellHotwords(_HotwordStage):
     name = "hotword_list"
     gives = ("lexicon", "hotword_list", "dropped_hotwords")
     rank = GrammarRank.HOTWORDS
+
+    allow_loss: AllowLoss
 
     def run(
         self, lexicon: Lexicon, hotword_entries: HotwordEntries, speller: Speller
@@ -70,7 +82,8 @@ class SpellHotwords(_HotwordStage):
         extended, matched = spell_phrases(phrases, lexicon, speller)
         kept, new_words = len(phrases) - len(matched.dropped), len(extended.words) - len(lexicon.words)
         note("hotwords", f"phrases: {kept:,}; new words: {new_words:,}", phrases=kept, new_words=new_words)
-        dropped = report_dropped(self.file, phrases, matched.dropped)
+        dropped = report_dropped(self.file, phrases, matched.dropped, self.allow_loss)
+        note_transliterated("hotwords", speller, matched.new_names)
         return extended, HotwordList.of(hotword_entries, matched), dropped
 
 
@@ -89,7 +102,9 @@ class BoostHotwords(_HotwordStage):
         """`tune` gives the list to the search instead, where its gains can change."""
         return pipeline.command != "tune" or changes_lg(pipeline)
 
-    def run(self, G: Fst, provenance: Provenance, hotword_list: HotwordList) -> tuple[Fst, Provenance]:
+    def run(
+        self, G: Fst, lexicon: Lexicon, provenance: Provenance, hotword_list: HotwordList
+    ) -> tuple[Fst, Provenance]:
         if not len(hotword_list.boosts):
             return G, provenance
         if (self.boost or 0) > MAX_SAFE_BOOST:
@@ -98,7 +113,14 @@ class BoostHotwords(_HotwordStage):
         costs = costs_in(G, provenance.backoff_state, hotword_list.num_words).of(hotword_list.words)
         boosts = DefaultGain(self.boost, self.strength).boosts_of(hotword_list, costs, self.scale)
         hotwords = Hotwords(hotword_list.offsets, hotword_list.words, boosts, hotword_list.num_words)
-        boosted, origins = boost_hotwords(G, provenance.backoff_state, hotwords)
+        favoured, penalized = split_by_sign(hotwords)
+        boosted, origins = G, np.arange(G.num_states)
+        if len(favoured.boosts):
+            boosted, origins = boost_hotwords(G, provenance.backoff_state, favoured)
+        if len(penalized.boosts):
+            boosted, copied = penalize_hotwords(boosted, penalized)
+            origins = origins[copied]
+        boosted = writing_aliases(boosted, lexicon)
         added = boosted.num_arcs - G.num_arcs
         detail("hotwords", f"{added:,} arcs added to G", arcs=added)
         return boosted, provenance.revised("hotwords", boosted, origins)

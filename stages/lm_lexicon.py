@@ -4,7 +4,7 @@ from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage
 from graphpipe.lang.coverage import Coverage, spell_lm
 from graphpipe.lang.lexicon import number_words
-from graphpipe.lang.speller import Speller
+from graphpipe.lang.speller import Speller, note_transliterated
 from graphpipe.notes import detail, note
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.lexicon import Lexicon
@@ -28,6 +28,7 @@ class SpellWords(Stage):
             raise fault
         figures = {"kept": coverage.kept, "dropped": len(coverage.dropped), "recased": coverage.num_recased}
         note("words", coverage.describe(), **figures, lost_probability=coverage.lost_probability)
+        note_transliterated("words", speller, lm.words.names)
         for line in coverage.describe_sources():
             detail("words", line)
         return number_words(lm, spellings, placeholders, speller, self.words), coverage

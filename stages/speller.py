@@ -30,6 +30,9 @@ class ReadSpeller(Stage):
     auto_spell: bool | None = setting(
         "lang.auto_spell", None, "Spell the words that the lexicon lacks. Default: where it is well defined."
     )
+    transliterate: bool = setting(
+        "lang.transliterate", True, "Spell a word without its accents and marks, if the model lacks them."
+    )
     silence: str | None = setting(
         "lang.silence", None, "A token that may stand between words, or none. Default: SIL for a Kaldi model."
     )
@@ -56,10 +59,8 @@ class ReadSpeller(Stage):
         speller = Speller(tokens, None, None)
         if self.lexicon:
             speller = lexicon_speller(self.lexicon, tokens, self.words or self._table_beside_lexicon())
-        silence = self._silence(speller)
-        return replace(
-            speller, silence=silence, automatic=self._automatic(tokens, speller.given, speech_model)
-        )
+        speller = replace(speller, silence=self._silence(speller), transliterates=self.transliterate)
+        return replace(speller, automatic=self._automatic(tokens, speller.given, speech_model))
 
     def _silence(self, speller: Speller) -> tuple[int, float] | None:
         labels, name = speller.tokens.labels, self.silence

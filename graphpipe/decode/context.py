@@ -8,13 +8,15 @@ import numpy as np
 
 from graphpipe.errors import ConfigError, did_you_mean
 from graphpipe.formats.entries import Entries
-from graphpipe.fst.renumber import with_start_first
+from graphpipe.fst.renumber import relabelled, with_start_first
+from graphpipe.grammar.hotwords.aliases import spell_with_aliases, with_written_words, writing_aliases
 from graphpipe.grammar.hotwords.gains import HotwordList
 from graphpipe.grammar.hotwords.read import HotwordEntries
 from graphpipe.grammar.hotwords.trie import Hotwords
 from graphpipe.grammar.hotwords.vocabulary import match_phrases
 from graphpipe.grammar.silence import SILENCE_WORD, silence_spellings, with_silence
 from graphpipe.grammar.slots.runtime import RuntimeSlot
+from graphpipe.grammar.spoken import spoken_in_lists
 from graphpipe.grammar.weights import weighed
 from graphpipe.types.arrays import Flags, Floats, Ints, offsets_of
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, join_blocks, make_arcs
@@ -81,6 +83,13 @@ class Context:
         )
         return [names[label] if label != EPSILON else "" for names, label in labelled]
 
+    def inputs_of(self, symbols: Ints) -> list[str]:
+        """The word that each symbol of a path reads, as it was typed, or an empty string."""
+        main, request = self.search_graph.main.symbols["word"], self.search_graph.request.symbols["word"]
+        words = (main[each] if each < len(main) else request[each - len(main)] for each in symbols.tolist())
+        known = self.graph.words.names
+        return [self.names[w - len(known)] if w >= len(known) else known[w] if w else "" for w in words]
+
     def __repr__(self) -> str:
         return f"Context(dropped={len(self.dropped)})"
 
@@ -128,7 +137,7 @@ class _Request:
             return None
         labels = self._labels_of(filled.lexicon.words.names, filled.lexicon.spellings)
         fst = weighed(filled.fst, graph.weights.scale, graph.weights.word_bonus)
-        fst.arcs["ilabel"] = fst.arcs["olabel"] = labels[fst.arcs["ilabel"]]
+        fst = relabelled(fst, labels)
         # In G the call is a word: it has had the bonus, and a pause after it.
         fst.arcs_of(0)["cost"] += np.float32(graph.weights.word_bonus)
         return self._with_pauses(*_with_one_end(fst)) if graph.speller.silence else fst
@@ -139,14 +148,16 @@ class _Request:
         ids, words = np.unique(phrases.words, return_inverse=True)
         known, own = graph.words.names, self.lexicon.words.names
         names = [known[word] if word < len(known) else own[word - len(known)] for word in ids.tolist()]
-        spellings, costs = graph.speller.spell(names), graph.word_costs.of(phrases.words)
+        spellings, costs = spell_with_aliases(names, graph.speller), graph.word_costs.of(phrases.words)
         spelled = SpelledHotwords(phrases._replace(words=words.astype(np.int32)), ids, spellings, costs)
-        new = np.flatnonzero(graph.word_costs.lacks(ids))
+        is_favoured = np.bincount(words, np.repeat(~(phrases.boosts < 0), np.diff(phrases.offsets))) > 0
+        new = np.flatnonzero(graph.word_costs.lacks(ids) & is_favoured)
         if not len(new):
             return spelled, None
         labels = self._labels_of([names[word] for word in new.tolist()], spellings.of_words(new, len(ids)))
         arcs = make_arcs(labels, labels, graph.word_costs.new_word, 1)
-        fst = Fst.from_arcs(np.zeros(len(new)), arcs, [np.inf, 0])
+        self.lexicon = with_written_words(self.lexicon)
+        fst = writing_aliases(Fst.from_arcs(np.zeros(len(new)), arcs, [np.inf, 0]), self.lexicon)
         return spelled, self._with_pauses(fst, np.zeros(2, bool)) if graph.speller.silence else fst
 
     def network(self, parts: Sequence[Fst | None]) -> tuple[Network, Ints]:
@@ -156,7 +167,8 @@ class _Request:
         for part, first in zip(parts, firsts, strict=True):
             if part:
                 part.arcs["target"] += first
-        vocabulary = vocabulary_of(self.lexicon)
+        spoken = spoken_in_lists(self.lexicon.words.names, self.graph.speller, self.graph.letter_case)
+        vocabulary = vocabulary_of(self.lexicon, spoken)
         is_said = vocabulary.words != EPSILON
         vocabulary.words[is_said] = self._search_ids(self.lexicon.words.names)[is_said]
         network = build_network(join_blocks(filter(None, [nothing, *parts])), vocabulary)

@@ -64,7 +64,7 @@ class PathPassage:
                 spoken, written = " ".join(word.word for word in inside), self._written(outputs[first:last])
                 confidence = min(word.confidence for word in inside)
                 slots.append(Slot(name, spoken, written, inside[0].start, inside[-1].end, confidence))
-        shown = self._as_a_static_graph_writes(outputs, spans)
+        shown = self._as_a_static_graph_writes(outputs)
         return Details(
             [word.text for word in whole_words(shown)], self._written(outputs), words, slots, False
         )
@@ -117,15 +117,15 @@ class PathPassage:
                 slots[index] = slots[index]._replace(last_step=step)
         return slots
 
-    def _as_a_static_graph_writes(self, outputs: list[str], spans: list[Span]) -> list[str]:
+    def _as_a_static_graph_writes(self, outputs: list[str]) -> list[str]:
         graph, shown = self.context.graph, list(outputs)
-        spoken = {span.first_step: span.text for span in spans}
+        spoken = self.context.inputs_of(self.path.steps["symbol"])
         # Inner slots come later, and so have the last word.
         for name, first, last in self._slot_steps(outputs):
             is_spoken = name in graph.shown_as_spoken
             for step in range(first, last):
                 if outputs[step] not in graph.marks:
-                    shown[step] = spoken.get(step, "") if is_spoken else outputs[step]
+                    shown[step] = spoken[step] if is_spoken else outputs[step]
         return [name for name in shown if name and (graph.shows_marks or name not in graph.marks)]
 
     def _written(self, outputs: list[str]) -> str:

@@ -20,7 +20,7 @@ from .search.state import NONE, Topology
 
 def network_of_grammar(grammar: MarkedGrammar, runtime_slots: Sequence[str]) -> Network:
     lexicon = grammar.lexicon
-    vocabulary = vocabulary_of(lexicon)
+    vocabulary = vocabulary_of(lexicon, grammar.spoken)
     for call, name in enumerate(runtime_slots):
         if (label := lexicon.words.ids.get(call_word(name))) is not None:
             vocabulary.calls[label], vocabulary.words[label], vocabulary.texts[label] = call, EPSILON, ""
@@ -38,7 +38,7 @@ def network_of_lg(LG: Fst, grammar: MarkedGrammar, speller: Speller) -> Network:
     num_words, labels = len(lexicon.words), np.arange(1, len(speller.tokens.names) + 1)
     arcs = LG.arcs.copy()
     arcs["ilabel"][arcs["ilabel"] != EPSILON] += num_words - 1
-    words = vocabulary_of(lexicon)
+    words = vocabulary_of(lexicon, grammar.spoken)
     for mark in lexicon.words.ids.keys() & grammar.marks:
         words.texts[lexicon.words.ids[mark]] = ""
     vocabulary = Vocabulary(
@@ -52,9 +52,9 @@ def network_of_lg(LG: Fst, grammar: MarkedGrammar, speller: Speller) -> Network:
     return build_network(LG._replace(arcs=arcs), vocabulary)._replace(has_words=False)
 
 
-def vocabulary_of(lexicon: Lexicon) -> Vocabulary:
+def vocabulary_of(lexicon: Lexicon, spoken: Sequence[str]) -> Vocabulary:
     names = lexicon.words.names
-    texts, words = [f" {name}" for name in names], np.arange(len(names))
+    texts, words = [f" {text}" for text in (*spoken, *names[len(spoken) :])], np.arange(len(names))
     pieces = [label for label, name in enumerate(names) if name.startswith((OPENS, CONTINUES))]
     for label in pieces:
         texts[label] = names[label].replace(OPENS, " ", 1).removeprefix(CONTINUES)

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphpipe.errors import ConfigError, InputError
 
-from .entries import Entries, entries_of
+from .entries import Entries, entries_of, is_table
 from .text import read_text
 
 _FORM = 'Write each line as {"id": "utterance", "hotwords": ["a phrase"], "slots": {"NAME": ["a phrase"]}}.'
@@ -24,10 +23,14 @@ NO_LISTS = RequestLists((), None)
 
 def read_request_lists(path: Path) -> dict[str, RequestLists]:
     """A string in place of a list is a file's path, from this file's folder."""
-    read_file = cache(lambda name, what: entries_of(_beside(path, name), what))
+    files: dict[str, Entries] = {}
 
     def entries(given: Any, what: str) -> Entries:
-        return read_file(given, what) if isinstance(given, str) else entries_of(given, what)
+        if not (file := _file_of(path, given)):
+            return entries_of(given, what)
+        if (key := repr(given)) not in files:
+            files[key] = entries_of(given | {"file": file} if is_table(given) else file, what)
+        return files[key]
 
     lists: dict[str, RequestLists] = {}
     for line, row in _rows(path):
@@ -44,14 +47,12 @@ def read_request_lists(path: Path) -> dict[str, RequestLists]:
 
 def listed_files(path: Path) -> list[Path]:
     lists = (given for _, row in _rows(path) for given in (row.get("hotwords"), *_slots_of(row).values()))
-    return [
-        _beside(path, name)
-        for name in dict.fromkeys(given for given in lists if given and isinstance(given, str))
-    ]
+    return list(dict.fromkeys(filter(None, (_file_of(path, given) for given in lists))))
 
 
-def _beside(path: Path, name: str) -> Path:
-    return path.parent / Path(name).expanduser()
+def _file_of(path: Path, given: Any) -> Path | None:
+    name = given["file"] if is_table(given) else given
+    return path.parent / Path(name).expanduser() if name and isinstance(name, str) else None
 
 
 def _slots_of(row: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The finished G with its slots marked, for a search that reports them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,7 @@ class MarkedGrammar:
     lexicon: Lexicon
     backoff_state: int | None
     marks: tuple[str, ...]  # for each slot, its opening mark and then its closing one
+    spoken: Sequence[str] = ()  # by word: the text that a result has for it
 
 
 def with_marks(provenance: Provenance, lexicon: Lexicon) -> MarkedGrammar:

@@ -86,7 +86,7 @@ def spell_lm(
     ids = np.flatnonzero(is_wanted)
     names, weights = [lm.words.names[word] for word in ids.tolist()], weights[ids]
     _refuse_open_tags(names)
-    spellings, is_given, is_recased = speller.trace(names)
+    spellings, is_given, is_recased, _ = speller.trace(names)
 
     def likeliest(words: Ints) -> Ints:
         return words[np.argsort(-weights[words], kind="stable")]

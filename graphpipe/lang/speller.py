@@ -1,20 +1,23 @@
-"""Spells any word in the model's tokens: by the user's lexicon first, and then automatically."""
+"""Spells any word in the model's tokens: by the lexicon, then automatically, then in plainer letters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from graphpipe.letter_case import ModelCase, Recase, by_folded, fold_for
+from graphpipe.notes import examples, note
 from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import NO_SPELLINGS, Lexicon, Spellings
 from graphpipe.types.tokens import Tokens
 
-from .alphabet import cased_names
+from .alphabet import cased_names, plain_names
 from .automatic import AutomaticSpeller, Spell
+from .transliterate import Transliterator, spelled_in_a_row
 
 
 class Traced(NamedTuple):
@@ -23,6 +26,7 @@ class Traced(NamedTuple):
     spellings: Spellings
     is_given: Flags
     is_recased: Flags
+    plain_forms: dict[int, str]  # by word: how it is said, if it had to be transliterated
 
 
 @artifact
@@ -34,6 +38,7 @@ class Speller:
     keeps_ids: bool = False  # `given` has the ids of a word table, which the graph is to keep
     closes_words: bool = False  # the lexicon itself ends its spellings in the separator
     silence: tuple[int, float] | None = None  # the label and probability of optional silence
+    transliterates: bool = True
 
     def spell(self, words: Sequence[str]) -> Spellings:
         """Number words by their place in the list, and leave out those that cannot be spelled.
@@ -43,6 +48,47 @@ class Speller:
         return self.trace(words).spellings
 
     def trace(self, words: Sequence[str]) -> Traced:
+        spellings, is_given, is_recased, plain_forms = self._trace_as_written(words)
+        for transliterator in self._transliterators:
+            waiting = np.flatnonzero(~spellings.covers(len(words))).tolist()
+            readings = [(word, each) for word in waiting for each in transliterator.readings(words[word])]
+            if readings:
+                owners, phrases = zip(*readings, strict=True)
+                found = spelled_in_a_row(phrases, lambda parts: self._trace_as_written(parts).spellings)
+                plain_forms |= {owners[row]: " ".join(phrases[row]) for row in found.word[::-1].tolist()}
+                spellings = spellings.followed_by(found.renumbered(np.array(owners)).distinct())
+        return Traced(spellings, is_given, is_recased, plain_forms)
+
+    def plain_forms(self, words: Sequence[str], also_recased: bool = False) -> dict[str, str]:
+        """How each word is said that the model's letters cannot write as it stands.
+
+        Capitals alone may do away with a letter, as with ı and ß. Those words count with `also_recased`.
+        """
+        unusual = (word for word in words if not (word.isascii() and word.isalnum()))
+        if not (candidates := list(filter(self._may_change, unusual))):
+            return {}
+        traced = self.trace(candidates)
+        forms = {candidates[word]: form for word, form in sorted(traced.plain_forms.items())}
+        for word in np.flatnonzero(traced.is_recased & ~traced.is_given & also_recased).tolist():
+            if readings := self._transliterators[0].readings(candidates[word]):
+                forms[candidates[word]] = " ".join(readings[0])
+        return forms
+
+    def _may_change(self, word: str) -> bool:
+        return any(each.readings(word) for each in self._transliterators)
+
+    @cached_property
+    def _transliterators(self) -> list[Transliterator]:
+        """The first keeps the model's letters. A lexicon may have a letter and yet lack the word."""
+        if not self.transliterates:
+            return []
+        if self.given and (not self.automatic or self.automatic.unspaced_only):
+            letters = ["'", *filter(str.isalpha, set("".join(self.given.words.names)))]
+        else:
+            letters = plain_names(self.tokens)
+        return [Transliterator(letters), Transliterator("'")]
+
+    def _trace_as_written(self, words: Sequence[str]) -> Traced:
         spellings, waiting = NO_SPELLINGS, np.arange(len(words))
         is_given, is_recased = np.zeros(len(words), bool), np.zeros(len(words), bool)
         tried: dict[Spell, list[str]] = {}  # the forms that failed last
@@ -68,7 +114,7 @@ class Speller:
         if self.automatic:
             for form in self._case.forms(words):
                 attempt(self.automatic.spell, form)
-        return Traced(spellings, is_given, is_recased)
+        return Traced(spellings, is_given, is_recased, {})
 
     def _look_up(self, words: Sequence[str]) -> Spellings:
         assert self.given
@@ -104,3 +150,13 @@ class Speller:
         """The words that have capitals, by their folded form. The lexicon's order has no say."""
         assert self.given
         return by_folded(sorted(n for n in self.given.words.names if n != self._fold(n)), self._fold)
+
+
+def note_transliterated(topic: str, speller: Speller, words: Sequence[str]) -> None:
+    if forms := speller.plain_forms(words):
+        shown = examples([f"{word} as {form}" for word, form in islice(forms.items(), 3)])
+        note(
+            topic,
+            f"{len(forms):,} spelled without their accents or marks: {shown}",
+            transliterated=len(forms),
+        )

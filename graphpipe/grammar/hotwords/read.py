@@ -13,6 +13,7 @@ from graphpipe.types.arrays import Flags, Floats
 DROPPED_FILE = "dropped_hotwords.txt"
 # Past this, phrases are heard that nobody said. docs/hotwords.md has the measurement.
 MAX_SAFE_BOOST = 15
+MIN_BOOST = -1000
 MAX_PHRASE_WORDS = 100
 
 
@@ -35,11 +36,12 @@ def hotword_entries(
 
     weights, is_long = phrases.weights, np.diff(phrases.offsets) > MAX_PHRASE_WORDS
     refuse(is_long, f"a hotword has more than {MAX_PHRASE_WORDS} words.", "Put each on a line of its own.")
-    refuse(weights < 0, "the weight is negative.", "Hotwords can only be favoured: give 0 or more.")
     if are_counts:
+        refuse(weights < 0, "the count is negative.", "For negative boosts, set hotwords.weights_are=boosts.")
         logarithms = np.log1p(weights)
         shares = np.nan_to_num(logarithms / (np.nanmax(logarithms, initial=0) or 1), nan=1)
         return HotwordEntries(phrases, np.full(len(phrases), np.nan), shares)
+    refuse(weights < MIN_BOOST, f"the boost is below {MIN_BOOST}.", "That already rules a phrase out.")
     as_counts = " If the numbers are counts, or on another scale, set hotwords.weights_are=counts."
     refuse(
         weights > MAX_SAFE_BOOST,
@@ -49,13 +51,19 @@ def hotword_entries(
     return HotwordEntries(phrases, weights, np.ones(len(phrases)))
 
 
-def report_dropped(path: Path, phrases: PhraseList, dropped: dict[int, str]) -> str:
+def report_dropped(path: Path, phrases: PhraseList, dropped: dict[int, str], allow_loss: bool) -> str:
     """The text of DROPPED_FILE, from each dropped phrase's word at fault. Some phrase must be left."""
     if not dropped:
         return ""
-    if len(dropped) == len(phrases):
-        cause = f"no hotword can be spelled in the model's tokens: {examples([*dropped.values()])}."
-        raise InputError(path, None, cause, "Add the words to lang.lexicon, or give lang.tokenizer.")
+    is_lost = len(dropped) == len(phrases)
+    if is_lost or (2 * len(dropped) > len(phrases) and not allow_loss):
+        how_many = "no hotword can" if is_lost else f"{len(dropped):,} of {len(phrases):,} hotwords cannot"
+        cause = f"{how_many} be spelled in the model's tokens: {examples([*dropped.values()])}."
+        remedy = "Add the words to lang.lexicon, or give lang.tokenizer."
+        if any("_" in word for word in dropped.values()):
+            remedy = "If the lines are NeMo's `written_spoken`, set hotwords.columns=nemo. " + remedy
+        remedy += "" if is_lost else " To build without them, set lang.allow_loss=true."
+        raise InputError(path, None, cause, remedy)
     shown = examples([phrases.text_of(phrase) for phrase in list(dropped)[:10]])
     warn(
         "hotwords",

@@ -61,6 +61,7 @@ def build_trie(hotwords: Hotwords) -> PhraseTrie:
         gain=np.zeros(num_nodes, np.float32),
         advance=advance[:num_nodes],
     )
+    trie.gain[node_of_phrase] = -np.inf
     np.maximum.at(trie.gain, node_of_phrase, hotwords.boosts)
     _link_suffixes(trie)
     return trie

@@ -9,11 +9,12 @@ import numpy as np
 
 from graphpipe.formats.phrases import PhraseList
 from graphpipe.lang.speller import Speller
-from graphpipe.letter_case import by_folded, fold
+from graphpipe.letter_case import Recase, by_folded, fold_for
 from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import MISSING, Symbols
 
+from .aliases import as_said, spell_with_aliases, with_aliases, with_written_words
 from .segment import segmentations
 
 
@@ -29,12 +30,16 @@ class KnownWords:
         return dict(compress(zip(self.words.names, count(), strict=False), self.is_known.tolist()))
 
     @cached_property
+    def _fold(self) -> Recase:
+        return fold_for(self.ids)
+
+    @cached_property
     def _by_folded(self) -> dict[str, str]:
-        return by_folded(reversed(self.ids))
+        return by_folded(reversed(self.ids), self._fold)
 
     def find(self, name: str) -> int:
         """The word as it is typed, or else the first that differs from it only in case."""
-        return self.ids.get(name) or self.ids.get(self._by_folded.get(fold(name), name), MISSING)
+        return self.ids.get(name) or self.ids.get(self._by_folded.get(self._fold(name), name), MISSING)
 
 
 class Matched(NamedTuple):
@@ -58,18 +63,19 @@ def spell_phrases(phrases: PhraseList, lexicon: Lexicon, speller: Speller) -> tu
     """The lexicon with the new words, and the phrases in its ids."""
     num_known = len(lexicon.words)
     matched = match_phrases(phrases, KnownWords(lexicon.words, lexicon.spellings.covers(num_known)), speller)
-    extended = lexicon.extended(matched.new_names, matched.new_spellings)
+    extended = with_written_words(lexicon.extended(matched.new_names, matched.new_spellings))
     return extended, matched.renumbered(
         num_known, extended.words.lookup(matched.new_names), len(extended.words)
     )
 
 
 def match_phrases(phrases: PhraseList, known: KnownWords, speller: Speller) -> Matched:
+    phrases = with_aliases(phrases)
     names, vocabulary = phrases.words.names, known.ids
     ids = np.fromiter(map(known.find, names), np.int32, len(names))
     unknown = np.flatnonzero(ids == MISSING)
     unknown_names = [names[word] for word in unknown.tolist()]
-    spellings = speller.spell(unknown_names)
+    spellings = spell_with_aliases(unknown_names, speller)
     in_parts = _in_known_words(phrases, ids.tolist(), segmentations(unknown_names, vocabulary))
 
     is_usable = ids != MISSING
@@ -93,7 +99,7 @@ def match_phrases(phrases: PhraseList, known: KnownWords, speller: Speller) -> M
         np.concatenate([kept, np.fromiter(in_parts, np.int64)]),
         new_names,
         spellings._replace(word=places[spellings.word]),
-        {phrase: names[word] for phrase, word in at_fault if phrase not in in_parts},
+        {phrase: as_said(names[word]) for phrase, word in at_fault if phrase not in in_parts},
         len(known.words) + len(new_names),
     )
 

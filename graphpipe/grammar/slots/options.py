@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from graphpipe.formats.tables import Layout
 from graphpipe.types.options import FilePath, Options
 
 SHIPPED_PREFIX = "shipped:"
@@ -58,6 +59,10 @@ class SlotOptions(Options):
     )
     counts: bool | None = Field(
         None, description="Lists: true if each line ends in a count, false if none does."
+    )
+    columns: Layout = Field(
+        None,
+        description="Lists: a table's columns `spoken`, `written` and `count`; `skip`; `total`. Or false.",
     )
     words: FilePath | None = Field(None, description="OpenFst: the symbol table, for numeric labels.")
     acceptor: bool | None = Field(

@@ -14,7 +14,6 @@ from graphpipe.fst.push import pushed
 from graphpipe.lang.speller import Speller
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
-from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
 from .lists import phrase_chains, unspelled_entries
 
@@ -44,11 +43,11 @@ class RuntimeSlot:
                 f"A count in the slot {self.name} is negative.", "Give counts or probabilities."
             )
         phrases = (entries.recased(lm_case) if self.match_case else entries).phrases()
+        graph = phrase_chains(phrases, written=True)
+        chains, words, spoken = graph.fst, graph.words, graph.words.names[: 1 + len(phrases.words)]
         # A phrase may hold the very name of epsilon. It has no spelling, and so is dropped.
-        words = Symbols((EPSILON_NAME, *phrases.words.names))
-        spellings = speller.spell(words.names)
-        is_spelled = spellings.covers(len(words))
-        chains = phrase_chains(phrases)
+        spellings = speller.spell(spoken)
+        is_spelled = spellings.covers(len(spoken))
         fst = connect(chains.keeping_arcs(is_spelled[chains.arcs["ilabel"]]))
         if fst.num_states:
             fst = determinized(fst)

@@ -41,7 +41,7 @@ class Source:
 
 
 def format_of(options: SlotOptions) -> Format:
-    if options.format or not options.file:
+    if options.format or options.columns or not options.file:
         return options.format or "phrases"
     if looks_like_jsgf(options.file):
         return "jsgf"
@@ -62,10 +62,12 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool], 
                 f"{key}.{option} is for the format {owner}, but {path} is read as {format}.",
                 f"Remove that option, or set {key}.format={owner}.",
             )
+    if options.columns and format != "phrases":
+        raise ConfigError(f"{key}.columns is for lists, not for {format}.", f"Remove it, or {key}.format.")
     match format:
         case "phrases":
             phrases = read_slot_phrases(name, options)
-            return Source(name, options, format, _phrase_graph(path, phrases), phrases)
+            return Source(name, options, format, _phrase_graph(path, phrases, written), phrases)
         case "jsgf":
             graph = read_jsgf(path, options.rule, f"{key}.rule", is_tag, written)
         case "arpa":
@@ -76,7 +78,7 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool], 
 
 
 def read_slot_phrases(name: str, options: SlotOptions) -> PhraseList:
-    return read_phrases(options.path, options.counts, f"slots.{name}.counts")
+    return read_phrases(options.path, options.counts, f"slots.{name}.counts", options.columns)
 
 
 def runtime_slot(name: str, options: SlotOptions) -> RuntimeSlot:
@@ -89,7 +91,7 @@ def runtime_slot(name: str, options: SlotOptions) -> RuntimeSlot:
     return RuntimeSlot(name, fixed, options.normalize is not False, options.match_case)
 
 
-def _phrase_graph(path: Path, phrases: PhraseList) -> WordGraph:
+def _phrase_graph(path: Path, phrases: PhraseList, written: bool) -> WordGraph:
     counts = np.nan_to_num(phrases.weights, nan=1.0)
     if np.any(counts < 0):
         line, count = int(phrases.lines[counts.argmin()]), counts.min()
@@ -98,7 +100,8 @@ def _phrase_graph(path: Path, phrases: PhraseList) -> WordGraph:
     if not counts.any():
         cause = "every count is 0." if len(phrases) else "there is no phrase in this list."
         raise InputError(path, None, cause, "A slot needs at least one phrase.")
-    return WordGraph(connect(phrase_chains(phrases)), Symbols((EPSILON_NAME, *phrases.words.names)))
+    chains = phrase_chains(phrases, written)
+    return WordGraph(connect(chains.fst), chains.words)
 
 
 def _arpa_graph(name: str, path: Path) -> WordGraph:

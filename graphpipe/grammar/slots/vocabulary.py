@@ -7,10 +7,11 @@ from itertools import compress
 import numpy as np
 
 from graphpipe.errors import InputError
+from graphpipe.formats.entries import Entries
 from graphpipe.fst.connect import connect
 from graphpipe.fst.renumber import relabelled
 from graphpipe.fst.replace import NO_CALL
-from graphpipe.lang.speller import Speller
+from graphpipe.lang.speller import Speller, note_transliterated
 from graphpipe.letter_case import case_of_most
 from graphpipe.notes import examples
 from graphpipe.types.arrays import Flags, Ints, Records
@@ -66,8 +67,15 @@ def spell_sources(
     is_spelled = vocabulary.spellings.covers(len(words))
     is_spelled[EPSILON] = True
     is_spelled[words.lookup(call_word(source.name) for source in sources if source.options.runtime)] = True
+    said = (own[label] for source, own in zip(sources, names, strict=True) for label in _inputs_of(source))
+    note_transliterated("slots", speller, list(said))
     labels = map(words.lookup, names)
     return vocabulary, [_spelled(*pair, vocabulary, is_spelled) for pair in zip(sources, labels, strict=True)]
+
+
+def _inputs_of(source: Source) -> list[int]:
+    labels: list[int] = np.unique(source.graph.fst.arcs["ilabel"]).tolist()
+    return labels
 
 
 def _names_of(source: Source, tags: dict[str, int], lm_words: Symbols) -> list[str]:
@@ -83,7 +91,7 @@ def _names_of(source: Source, tags: dict[str, int], lm_words: Symbols) -> list[s
     if source.options.match_case and not source.options.runtime:
         recase = case_of_most(lm_words)
         # A written form has the case that it was given.
-        labels = range(len(used)) if source.format == "openfst" else np.unique(arcs["ilabel"]).tolist()
+        labels = range(len(used)) if source.format == "openfst" else _inputs_of(source)
         for label in labels:
             if used[label] not in tags and label != EPSILON:
                 used[label] = recase(used[label])
@@ -107,7 +115,13 @@ def _spelled(source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: F
     if drops is False or (drops is None and source.format == "openfst"):
         remedy += f"\nTo leave out the phrases that hold them, set {key}.drop_unspellable=true."
         raise InputError(path, None, f"these words cannot be spelled: {examples(names)}.", remedy)
-    return Spelled(source, fst, _dropped_entries(source, lacking, names))
+    dropped = _dropped_entries(source, lacking, names)
+    total = len(set(Entries.of(source.phrases).texts)) if source.phrases else 0
+    if not drops and 0 < total < 2 * len(dropped):
+        cause = f"{len(dropped):,} of the {total:,} phrases cannot be spelled: {examples(names)}."
+        remedy += f"\nTo build without them, set {key}.drop_unspellable=true."
+        raise InputError(path, None, cause, remedy)
+    return Spelled(source, fst, dropped)
 
 
 def _dropped_entries(source: Source, lacking: Ints, names: list[str]) -> list[tuple[str, str]]:

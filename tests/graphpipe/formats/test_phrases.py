@@ -6,7 +6,6 @@ import pytest
 
 from graphpipe.errors import InputError
 from graphpipe.formats.phrases import read_phrases
-from graphpipe.notes import collect_notes
 from tests.support.outside import shared
 
 
@@ -58,13 +57,13 @@ def test_dialects(saved, text, weighted, expected):
         *((f"a\n{cut}\n", None, 2, "pieces") for cut in ["▁ze br a :2", "ze@@ bra", "ze ##bra", "g o |"]),
         ("paris\t2\nboston\tMA\t5\n", None, 2, "more than two columns"),
         ("a b,2.5\nc; 30\n", None, 1, "CSV"),
-        ("phrase,count\na b,2\nc,30\n", None, 1, "CSV"),
+        ("city,count\na b,2\nc,30\n", None, 1, "CSV"),
         ("\nnew york\tNY\nboston\tMA\n", None, 2, "list.weights=false"),
         ("120\tparis\n3\trome\n", None, 1, "list.weights=false"),
-        ('"new york"\t"120"\n"rome"\t"3"\n', None, 1, "list.weights=false"),
+        ('"new york"\t"120"\n"rome"\t"3"\n', None, 1, "list.columns.spoken"),
         ("a 20\n\nb\n", True, 3, "weight is missing"),
         ("a 20\nb c\n", True, 2, "'c' is not a number"),
-        ("phrase\tweight\na\t1\n", None, 1, "'weight' is not a number"),
+        ("city\tsize\na\t1\n", None, 1, "'size' is not a number"),
         *((f"a\t1\nb\t{bad}\n", None, 2, "not a number") for bad in ["1,5", "nan", "inf", "1e999", "1_0"]),
         ("a\n\nb #0.6\n", None, 3, "threshold"),
         ("a :2 #0.6\n", None, 1, "score"),
@@ -135,10 +134,3 @@ def test_any_text_is_refused_or_read_without_losing_a_word(saved):
                 assert weight == float(fields.pop().removeprefix(":"))
             assert phrase.split(" ") == fields
     assert read > 500
-
-
-@pytest.mark.parametrize(("text", "warnings"), [("My list\na\t1\nb\t2\n", 1), ("a\t1\nc\nb\t2\n", 0)])
-def test_what_may_be_a_title_is_kept_and_named(saved, text, warnings):
-    with collect_notes() as notes:
-        assert len(entries(saved(text))) == 3
-    assert ["My list" in note.text for note in notes] == [True] * warnings

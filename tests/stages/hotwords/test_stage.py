@@ -80,7 +80,7 @@ def test_a_new_word_costs_as_a_typical_one_and_only_in_its_phrase(build):
 
 
 def test_an_entry_that_cannot_be_spelled_is_dropped_whole_and_listed(build, tmp_path):
-    readings = build("cab\n\ndad xyz\n<unk>\n")
+    readings = build("cab\n\ndad xyz\n<unk>\n\nbad\n")
     assert (tmp_path / "out/dropped_hotwords.txt").read_text() == "3\tdad xyz\txyz\n4\t<unk>\t<unk>\n"
     assert readings("dad|") == {}
     assert "dad" not in (tmp_path / "out/words.txt").read_text()
@@ -123,7 +123,7 @@ def test_an_empty_list_gives_the_plain_graph(build, tmp_path):
     ("hotwords", "message"),
     [
         ("xyz\n", "no hotword can be spelled"),
-        ("a\t1\nbad\t-1", ":2: .*negative"),
+        ("a\t1\nbad\t-1e9", ":2: .*below"),
         ("a\t15\nbad\t16", "(?s):2: .*hotwords.weights_are=counts"),
         ("a :5000", "(?s):1: .*hotwords.weights_are=counts"),
         ("a " * 101, ":1: .*100 words"),
