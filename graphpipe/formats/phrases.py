@@ -25,12 +25,15 @@ from .tables import (
     is_total,
     own_header,
     read_table,
+    refuse_thousands,
     without_totals,
 )
 from .text import read_text, split_fields
 
 _NUMBER_AFTER_SPACE = re.compile(f" {NUMBER}$")
-_IN_CELLS = re.compile('[,;]|^".*"$')
+_IN_CELLS = re.compile("[,;]")
+_QUOTED = re.compile(r'(?<![^\t\n])"((?:[^"\t\n]|"")+)"(?=[\t\n])')
+_MARKDOWN_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _SCORE = re.compile(r" :[^ \n]")
 RESERVED = re.compile(r"(?<![^ ])(?:<(?:eps|/?s)>|#[0-9]+)(?![^ ])")
 _IN_PIECES = "marks a phrase that is already cut into pieces"
@@ -73,7 +76,9 @@ def read_phrases(path: Path, weighted: bool | None, option: str, layout: Layout 
     With True each line ends in a weight, and with False none does. With None, a weight is what follows a
     tab (`new york<TAB>3`) or a colon (`new york :3`), so that `route 66` stays a phrase.
     """
-    text, layout_option = read_text(path), re.sub("[^.]*$", "columns", option, count=1)
+    text = read_text(path)
+    if layout is not False and "```" in text:
+        text = _MARKDOWN_FENCE.sub("", text)
     if layout is None and weighted is None:
         layout = "nemo" if _is_nemo_list(text) else own_header(text)
     if layout == "nemo":
@@ -82,23 +87,38 @@ def read_phrases(path: Path, weighted: bool | None, option: str, layout: Layout 
     if (skip := min(columns.skip or 0, len(text))) > 0:
         text = "\n" * skip + "".join(text.split("\n", skip)[skip:])
     if (columns.spoken, columns.written, columns.count) != (None, None, None):
-        return _of_rows(path, read_table(path, text, columns, layout_option))
+        return _of_rows(path, read_table(path, text, columns, _beside(option)))
+    return _of_lines(path, _tidy(text), weighted, option, None if layout is False else columns)
 
-    text = _tidy(text)
+
+def _of_lines(
+    path: Path, text: str, weighted: bool | None, option: str, columns: Columns | None
+) -> PhraseList:
+    """Without `columns`, nothing in the file is taken for part of a table."""
+    layout_option = _beside(option)
+    if columns and '"' in text:
+        text = _tidy(_QUOTED.sub(lambda cell: cell[1].replace('""', '"'), text))
     lines = text.split("\n")
     numbers = np.flatnonzero(np.fromiter(map(bool, lines), bool, len(lines))) + 1
     lines = list(filter(None, lines))
-    if lines and layout is not False:
+    if lines and columns:
         _refuse_table(path, lines, int(numbers[0]), weighted, columns, layout_option)
         lines, numbers = _without_total_line(path, lines, numbers, columns.total, layout_option)
     weights = np.full(len(lines), np.nan)
     if weighted or (weighted is None and ("\t" in text or _SCORE.search(text))):
-        lines, weights = _split_off_weights(path, lines, numbers, weighted, option, layout_option)
+        lines, weights = _split_off_weights(path, lines, numbers, weighted, option)
+        if columns and "." in text:
+            typed = [line.rpartition("\t")[2] for line in text.split("\n")]
+            refuse_thousands(path, [each for each in enumerate(typed, 1) if IS_NUMBER.fullmatch(each[1])])
     elif weighted is None and len(lines) > 1:
         _refuse_unmarked_weights(path, lines, int(numbers[0]), option)
-    if lines and layout is not False and columns.skip is None and _has_title(lines, numbers, weights):
+    if lines and columns and columns.skip is None and _has_title(lines, numbers, weights):
         raise header_error(path, int(numbers[0]), lines[0], layout_option)
     return _numbered(path, lines, weights, numbers)
+
+
+def _beside(option: str) -> str:
+    return re.sub("[^.]*$", "columns", option, count=1)
 
 
 def _of_rows(path: Path, rows: list[Row]) -> PhraseList:
@@ -170,7 +190,8 @@ def _name_columns(option: str) -> str:
 def _without_total_line(
     path: Path, lines: list[str], numbers: Ints, has_total: bool | None, option: str
 ) -> tuple[list[str], Ints]:
-    if not (has_total or is_total(lines[-1].partition("\t")[0])):
+    label, _, count = lines[-1].partition("\t")
+    if not (has_total or (count and is_total(label))):
         return lines, numbers
     table = [Cells(number, line.split("\t")) for number, line in zip(numbers.tolist(), lines, strict=True)]
     table = without_totals(path, table, has_total, option)
@@ -186,7 +207,7 @@ def _refuse_unmarked_weights(path: Path, lines: list[str], first_line: int, opti
 
 
 def _split_off_weights(
-    path: Path, lines: list[str], numbers: Ints, weighted: bool | None, option: str, layout_option: str
+    path: Path, lines: list[str], numbers: Ints, weighted: bool | None, option: str
 ) -> tuple[list[str], Floats]:
     phrases, weights = [], []
     for index, line in enumerate(lines):
@@ -206,10 +227,10 @@ def _split_off_weights(
                 if phrase
                 else "a phrase or its weight is missing.",
                 f"Write a phrase, a tab and a number such as 2.5, or set {option}=false if all are words.\n"
-                f"Is it a table? {_name_columns(layout_option)}",
+                f"Is it a table? {_name_columns(_beside(option))}",
             )
         if "\t" in phrase and not weighted:
-            remedy = _name_columns(layout_option)
+            remedy = _name_columns(_beside(option))
             raise InputError(path, int(numbers[index]), "this line has more than two columns.", remedy)
         phrases.append(phrase)
         weights.append(weight)

@@ -19,7 +19,8 @@ BLANKS = re.compile("[ \t\r\n]+")
 # In the order in which they are preferred: the later ones also stand inside phrases and numbers.
 _SEPARATORS = "\t;,|"
 _HEAD_ROWS = 50
-# A header of these names alone needs no option.
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+# A header with these names needs no option.
 _OWN_NAMES = {"spoken": "spoken", "phrase": "spoken", "hotword": "spoken", "written": "written"}
 _OWN_NAMES |= dict.fromkeys(("count", "weight", "boost"), "count")
 _HEADING = re.compile(
@@ -62,12 +63,26 @@ class Cells(NamedTuple):
 
 
 def own_header(text: str) -> Columns | None:
-    """The columns of a table that begins with a header such as `spoken,written,count`."""
-    first_line = text.lstrip(" \t\n").partition("\n")[0]
-    names = [name for cell in re.split(f"[{_SEPARATORS}]", first_line) if (name := fold(cell.strip(' "')))]
-    roles: dict[str, Any] = {_OWN_NAMES.get(name, ""): name for name in names}
-    is_header = "" not in roles and 1 < len(roles) == len(names)
-    return Columns(**roles) if is_header else None
+    """The columns of a table whose header has two names such as `spoken`, `written` and `count`."""
+    for line in _first_lines(text):
+        names = (fold(cell.strip(' "')) for cell in re.split(f"[{_SEPARATORS}]", line))
+        roles: dict[str, Any] = {_OWN_NAMES[name]: name for name in names if name in _OWN_NAMES}
+        if len(roles) > 1:
+            return Columns(**roles)
+    return None
+
+
+def _first_lines(text: str) -> list[str]:
+    return re.findall(".+", text[: 1 << 16])[:_HEAD_ROWS]
+
+
+def refuse_thousands(path: Path, weights: Sequence[tuple[int, str]]) -> None:
+    """Beside whole numbers, 1.200 may be twelve hundred. `weights` has each line, and its number as typed."""
+    with_point = [(line, field) for line, field in weights if "." in field]
+    if 0 < len(with_point) < len(weights) and all(_THOUSANDS.fullmatch(field) for _, field in with_point):
+        line, field = with_point[0]
+        remedy = f"Write {field.replace('.', '')} or {field}0."
+        raise InputError(path, line, f"the point in {field} may mark thousands or decimals.", remedy)
 
 
 def is_heading(text: str) -> bool:
@@ -89,7 +104,7 @@ def read_table(path: Path, text: str, columns: Columns, option: str) -> list[Row
     chosen = (columns.spoken, columns.written, columns.count)
     if any(isinstance(column, int) and column < 1 for column in chosen):
         raise InputError(path, None, f"{option} has a number that is too low.", "Columns count from 1.")
-    names = [fold(BLANKS.sub(" ", column).strip()) for column in chosen if isinstance(column, str)]
+    names = [fold(_tidy(column)) for column in chosen if isinstance(column, str)]
     table = _parse(path, text, _separator(text, names))
     header: list[str] = []
     if names:
@@ -102,20 +117,25 @@ def read_table(path: Path, text: str, columns: Columns, option: str) -> list[Row
     _check_widths(path, table, header, places, option)
     table = without_totals(path, table, columns.total, option)
     rows = [_row(path, cells, places) for cells in table if list(map(fold, cells.cells)) != header]
+    refuse_thousands(path, [(row.line, count) for row in table if (count := row.at(places[2]))])
     if empty := [str(row.line) for row in rows if not row.spoken]:
         note("list", f"{len(empty):,} rows have no phrase and are passed over: lines {examples(empty)}")
     return [row for row in rows if row.spoken]
 
 
+def _tidy(cell: str) -> str:
+    return BLANKS.sub(" ", cell.replace("\xa0", " ")).strip(" ")
+
+
 def _separator(text: str, names: list[str]) -> str:
     """The one that shows the header, or else that splits the most rows."""
-    head = re.findall(".+", text[: 1 << 16])[:_HEAD_ROWS]
+    head = _first_lines(text)
 
     def fit(separator: str) -> int:
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in head]
         if not names:
             return sum(len(row) > 1 for row in rows)
-        known = [sum(fold(cell.strip()) in names for cell in row) for row in rows]
+        known = [sum(fold(_tidy(cell)) in names for cell in row) for row in rows]
         return max(
             (count << 16 | len(row) for count, row in zip(known, rows, strict=True) if count), default=0
         )
@@ -132,7 +152,7 @@ def _parse(path: Path, text: str, separator: str) -> list[Cells]:
     table, line = [], 1
     try:
         for fields in reader:
-            cells = [BLANKS.sub(" ", field).strip(" \xa0") for field in fields]
+            cells = [_tidy(field) for field in fields]
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (line == 1 and cells[0].startswith("sep=")):
@@ -163,7 +183,7 @@ def _below_header(
 
 def _place(column: int | str | None, header: list[str]) -> int | None:
     if isinstance(column, str):
-        return header.index(fold(BLANKS.sub(" ", column).strip()))
+        return header.index(fold(_tidy(column)))
     return None if column is None else column - 1
 
 

@@ -34,6 +34,7 @@ class Transliterator(dict[int, str]):
     def readings(self, word: str) -> list[list[str]]:
         """The ways to say it, each as words. The first has a break at every hyphen and full stop."""
         plain = unicodedata.normalize("NFC", word).strip(_SILENT_AT_EDGES).translate(self)
+        plain = plain.replace(f"{_BREAK}'", "'")  # Jr.'s
         parts = list(filter(None, plain.split(_BREAK)))
         if plain == word or not parts or _MARK_IN_NUMBER.search(plain):
             return []

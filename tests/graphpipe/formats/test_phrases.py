@@ -60,7 +60,6 @@ def test_dialects(saved, text, weighted, expected):
         ("city,count\na b,2\nc,30\n", None, 1, "CSV"),
         ("\nnew york\tNY\nboston\tMA\n", None, 2, "list.weights=false"),
         ("120\tparis\n3\trome\n", None, 1, "list.weights=false"),
-        ('"new york"\t"120"\n"rome"\t"3"\n', None, 1, "list.columns.spoken"),
         ("a 20\n\nb\n", True, 3, "weight is missing"),
         ("a 20\nb c\n", True, 2, "'c' is not a number"),
         ("city\tsize\na\t1\n", None, 1, "'size' is not a number"),
