@@ -11,6 +11,7 @@ from graphpipe.export import fit
 from graphpipe.export.kaldi_tables import HCLG_FILE
 from graphpipe.lang.coverage import spell_lm
 from graphpipe.lang.speller import Speller
+from graphpipe.lang.token_lm import token_speller
 from graphpipe.target import Target, chosen_target
 from graphpipe.types.emissions import Emissions
 from graphpipe.types.fst import WordGraph
@@ -18,7 +19,7 @@ from graphpipe.types.hmm import Hmms
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import Symbols
 
-from .keys import AllowLoss
+from .keys import AllowLoss, LmUnit
 
 
 class CheckInputs(Stage):
@@ -27,6 +28,7 @@ class CheckInputs(Stage):
     commands = ("check",)
 
     allow_loss: AllowLoss
+    unit: LmUnit
 
     def run(
         self,
@@ -42,6 +44,7 @@ class CheckInputs(Stage):
         slot_layout: object = None,
         hotwords: object = None,
     ) -> Printout:
+        speller = token_speller(speller, lm.words.names, self.unit) or speller
         tokens = speller.tokens
         spellings, coverage = spell_lm(speller, lm, placeholders)
         rows = [(note.topic, note.text) for note in record.notes if note.topic != "words"]

@@ -6,6 +6,7 @@ from graphpipe.engine.stage import Stage
 from graphpipe.errors import GraphpipeError
 from graphpipe.grammar.marks import MarkedGrammar, with_marks
 from graphpipe.grammar.provenance import Provenance
+from graphpipe.lang.token_lm import named_by_tokens
 from graphpipe.lm.from_graph import graph_to_fst
 from graphpipe.lm.from_ngrams import UNIGRAM_STATE, ngrams_to_fst
 from graphpipe.notes import detail
@@ -27,7 +28,7 @@ class BuildGrammar(Stage):
         if not np.isfinite(G.finals).any():
             raise GraphpipeError("No sentence can end in this LM.", "Give </s> a probability above zero.")
         detail("G", G.describe(), states=G.num_states, arcs=G.num_arcs)
-        return G, lm_lexicon, Provenance(G, unigram_state)
+        return G, named_by_tokens(lm_lexicon), Provenance(G, unigram_state)
 
 
 class MarkGrammar(Stage):

@@ -2,16 +2,15 @@
 
 from typing import Literal
 
-import numpy as np
-
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, FilePath, Pipeline, Stage, setting
 from graphpipe.formats.phrases import read_phrases
 from graphpipe.formats.tables import Layout
 from graphpipe.grammar.hotwords.aliases import writing_aliases
-from graphpipe.grammar.hotwords.boost import boost_hotwords, costs_in
+from graphpipe.grammar.hotwords.boost import costs_in
 from graphpipe.grammar.hotwords.gains import DefaultGain, HotwordList
-from graphpipe.grammar.hotwords.penalties import penalize_hotwords, split_by_sign
+from graphpipe.grammar.hotwords.in_tokens import boost_in_tokens, spell_in_tokens, usual_costs
+from graphpipe.grammar.hotwords.penalties import apply_hotwords
 from graphpipe.grammar.hotwords.read import (
     DROPPED_FILE,
     MAX_SAFE_BOOST,
@@ -28,7 +27,7 @@ from graphpipe.ranks import GrammarRank
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
-from .keys import AllowLoss, HotwordBoost, HotwordStrength, LmScale, changes_lg
+from .keys import AllowLoss, HotwordBoost, HotwordStrength, LmScale, WordBonus, changes_lg
 
 
 class _HotwordStage(Stage):
@@ -79,7 +78,8 @@ class SpellHotwords(_HotwordStage):
     ) -> tuple[Lexicon, HotwordList, str]:
         assert self.file
         phrases = hotword_entries.phrases
-        extended, matched = spell_phrases(phrases, lexicon, speller)
+        spell = spell_in_tokens if lexicon.of_tokens else spell_phrases
+        extended, matched = spell(phrases, lexicon, speller)
         kept, new_words = len(phrases) - len(matched.dropped), len(extended.words) - len(lexicon.words)
         note("hotwords", f"phrases: {kept:,}; new words: {new_words:,}", phrases=kept, new_words=new_words)
         dropped = report_dropped(self.file, phrases, matched.dropped, self.allow_loss)
@@ -97,6 +97,7 @@ class BoostHotwords(_HotwordStage):
     boost: HotwordBoost
     strength: HotwordStrength
     scale: LmScale
+    word_bonus: WordBonus
 
     def applies_in(self, pipeline: Pipeline) -> bool:
         """`tune` gives the list to the search instead, where its gains can change."""
@@ -110,16 +111,16 @@ class BoostHotwords(_HotwordStage):
         if (self.boost or 0) > MAX_SAFE_BOOST:
             warn("warning", f"with hotwords.boost above {MAX_SAFE_BOOST}, phrases are heard that nobody said")
         provenance = provenance.of(G)
-        costs = costs_in(G, provenance.backoff_state, hotword_list.num_words).of(hotword_list.words)
+        if lexicon.of_tokens:
+            costs = usual_costs(lexicon.of_tokens, len(hotword_list.words), self.scale, self.word_bonus)
+        else:
+            costs = costs_in(G, provenance.backoff_state, hotword_list.num_words).of(hotword_list.words)
         boosts = DefaultGain(self.boost, self.strength).boosts_of(hotword_list, costs, self.scale)
         hotwords = Hotwords(hotword_list.offsets, hotword_list.words, boosts, hotword_list.num_words)
-        favoured, penalized = split_by_sign(hotwords)
-        boosted, origins = G, np.arange(G.num_states)
-        if len(favoured.boosts):
-            boosted, origins = boost_hotwords(G, provenance.backoff_state, favoured)
-        if len(penalized.boosts):
-            boosted, copied = penalize_hotwords(boosted, penalized)
-            origins = origins[copied]
+        if lexicon.of_tokens:
+            boosted, origins = boost_in_tokens(G, lexicon, provenance.backoff_state, hotwords)
+        else:
+            boosted, origins = apply_hotwords(G, provenance.backoff_state, hotwords)
         boosted = writing_aliases(boosted, lexicon)
         added = boosted.num_arcs - G.num_arcs
         detail("hotwords", f"{added:,} arcs added to G", arcs=added)

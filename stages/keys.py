@@ -118,7 +118,12 @@ LmCutoffs = Annotated[
 ]
 LmUnit = Annotated[
     Unit | None,
-    setting("lm.unit", None, "What is counted in text: word (the default), or char for unsegmented Chinese."),
+    setting(
+        "lm.unit",
+        None,
+        "The LM's units: word, char (Chinese text), token (the model's own) or nemo (NeMo's codes for "
+        "tokens). Default: found.",
+    ),
 ]
 
 OpenVocabulary = Annotated[

@@ -5,12 +5,13 @@ from graphpipe.engine.stage import BUILD_COMMANDS, Stage
 from graphpipe.lang.coverage import Coverage, spell_lm
 from graphpipe.lang.lexicon import number_words
 from graphpipe.lang.speller import Speller, note_transliterated
+from graphpipe.lang.token_lm import token_speller
 from graphpipe.notes import detail, note
 from graphpipe.types.fst import WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
 
-from .keys import AllowLoss, WordsFile
+from .keys import AllowLoss, LmUnit, WordsFile
 
 
 class SpellWords(Stage):
@@ -19,10 +20,12 @@ class SpellWords(Stage):
 
     words: WordsFile
     allow_loss: AllowLoss
+    unit: LmUnit
 
     def run(
         self, speller: Speller, lm: NgramModel | WordGraph, placeholders: tuple[str, ...] = ()
     ) -> tuple[Lexicon, Coverage]:
+        speller = token_speller(speller, lm.words.names, self.unit) or speller
         spellings, coverage = spell_lm(speller, lm, placeholders)
         if fault := coverage.fault(bool(placeholders), self.allow_loss):
             raise fault

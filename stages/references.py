@@ -18,12 +18,17 @@ class ReadReferences(Stage):
     unit: Literal["auto", "word", "character"] = setting(
         "eval.unit", "auto", "What errors are counted in: word, character, or auto to go by the script."
     )
+    ignores_punctuation: bool = setting(
+        "eval.ignore_punctuation",
+        False,
+        "Take punctuation off references and results before counting errors.",
+    )
 
     def applies(self) -> bool:
         return self.text is not None
 
     def run(self) -> References:
         transcripts = read_transcripts(cast(Path, self.text))
-        if self.unit == "auto":
-            return References.in_unit_of_script(transcripts)
-        return References(transcripts, self.unit == "character")
+        references = References.in_unit_of_script(transcripts)
+        by_character = references.by_character if self.unit == "auto" else self.unit == "character"
+        return References(transcripts, by_character, self.ignores_punctuation)

@@ -93,10 +93,13 @@ class MakeSearchGraph(Stage, SearchKeys):
         from graphpipe.decode.graph import SearchGraph, Weights
         from graphpipe.decode.prepare import topology_of
 
+        lexicon = marked_grammar.lexicon
         return SearchGraph(
             network=network,
-            topology=topology_of(speller.tokens, topology, separator_mode(speller, self.separators)),
-            words=marked_grammar.lexicon.words,
+            topology=topology_of(
+                speller.tokens, lexicon, topology, separator_mode(speller, lexicon, self.separators)
+            ),
+            words=lexicon.words,
             speller=speller,
             weights=Weights(self.scale, self.word_bonus, self.unknown_cost),
             slots=tuple(self.slots),

@@ -19,6 +19,7 @@ from graphpipe.grammar.slots.tags import (
     number_tags,
 )
 from graphpipe.lang.speller import Speller
+from graphpipe.lang.token_lm import require_words
 from graphpipe.notes import examples, warn
 from graphpipe.ranks import GrammarRank, LgRank
 from graphpipe.types.fst import Fst, WordGraph
@@ -73,6 +74,9 @@ class FillSlots(_SlotStage):
     def run(
         self, G: Fst, lexicon: Lexicon, provenance: Provenance, speller: Speller, keeps_written: bool = False
     ) -> tuple[Fst, Lexicon, Provenance, SlotLayout, str]:
+        require_words(
+            lexicon, "Slots need", "Give their phrases as hotwords, or use an LM of words with tags."
+        )
         filled = fill_slots(G, lexicon, speller, self.slots, self.mark_slots, self.max_arcs, keeps_written)
         provenance = replace(provenance.of(G).revised("slots", filled.G), slots=filled.layout)
         return filled.G, filled.lexicon, provenance, filled.layout, filled.dropped

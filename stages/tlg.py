@@ -1,10 +1,13 @@
 """The stage that adds blanks and repeats to LG."""
 
+from graphpipe.compile.ctc.columns import passing_blanks
 from graphpipe.compile.ctc.expand import expand
 from graphpipe.compile.ctc.shapes import TopologyName
 from graphpipe.engine.stage import Pipeline, Stage
 from graphpipe.errors import ConfigError
+from graphpipe.lang.punctuation import Passed
 from graphpipe.types.fst import Fst, FstStream
+from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import Tokens
 
 from .keys import is_hybrid
@@ -20,5 +23,5 @@ class ExpandLG(Stage):
         if is_hybrid(pipeline):
             raise ConfigError("A Kaldi model has no TLG.", "Ask for G or LG, or build its HCLG.")
 
-    def run(self, tokens: Tokens, topology: TopologyName, LG: Fst) -> FstStream:
-        return expand(LG, topology, tokens.blank_label)
+    def run(self, tokens: Tokens, lexicon: Lexicon, topology: TopologyName, LG: Fst) -> FstStream:
+        return passing_blanks(expand(LG, topology, tokens.blank_label), tokens, Passed.of(tokens, lexicon))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated, get_args
 
 from graphpipe.audio.description import ModelDescription
 from graphpipe.engine.stage import Pipeline, Stage, setting
@@ -11,9 +12,9 @@ from graphpipe.formats.tokens import files_beside, read_token_file
 from graphpipe.lang.blank import place_blank
 from graphpipe.lang.boundary import find_boundary
 from graphpipe.notes import note
-from graphpipe.types.tokens import Tokens, is_disambiguation
+from graphpipe.types.tokens import Extra, Tokens, is_disambiguation
 
-from .keys import TokenizerFile, TokensFile, is_hybrid
+from .keys import ONE_OR_SEVERAL, TokenizerFile, TokensFile, is_hybrid
 
 
 class ReadTokens(Stage):
@@ -27,6 +28,11 @@ class ReadTokens(Stage):
     )
     boundary: str | None = setting(
         "lang.boundary", None, "What marks words: a separator token, space, none, ▁ or @@. Default: found."
+    )
+    writes: Annotated[tuple[Extra, ...], ONE_OR_SEVERAL] = setting(
+        "lang.writes",
+        get_args(Extra),
+        "What may pass where the LM lacks it, if the model has tokens for it: marks, capitals, tags.",
     )
 
     def applies_in(self, pipeline: Pipeline) -> bool:
@@ -49,7 +55,8 @@ class ReadTokens(Stage):
             raise ConfigError("No token file is given.", remedy)
         if speech_model:
             speech_model.check_fit(tokens, "`model` gives the tokens: leave out lang.tokens and lang.blank.")
-        tokens = replace(tokens, boundary=find_boundary(tokens.labels, self.boundary, file.separator))
+        boundary = find_boundary(tokens.labels, self.boundary, file.separator)
+        tokens = replace(tokens, boundary=boundary, writes=self.writes)
         text = f"{tokens.describe()}; {tokens.describe_boundary()}"
         if marks := sum(map(is_disambiguation, set(file.names) - set(tokens.names))):
             text += f"; disambiguation symbols left out: {marks:,}"

@@ -24,9 +24,10 @@ from graphpipe.types.tokens import Tokens
 Mode = Literal["exact", "closing", "between"]
 
 
-def separator_mode(speller: Speller, wanted: Mode | None) -> Mode:
+def separator_mode(speller: Speller, lexicon: Lexicon, wanted: Mode | None) -> Mode:
     """A missing last separator costs the search an eighth, so a lexicon that demands it is believed."""
-    if not speller.tokens.separator_label:
+    # An LM over tokens scores the separator like any other.
+    if not speller.tokens.separator_label or lexicon.of_tokens:
         return "exact"
     return wanted or ("closing" if speller.closes_words else "between")
 
@@ -61,9 +62,9 @@ class _Additions(NamedTuple):
     num_last_words: Ints  # for each state, the words that its separator outputs and that can end a sentence
 
 
-def loosened(lg: Fst, speller: Speller, wanted: Mode | None) -> Fst:
-    """`lg` is sorted by input label, and so is the result. `wanted` is the value of lang.separators."""
-    mode, separator = separator_mode(speller, wanted), speller.tokens.separator_label or EPSILON
+def loosened(lg: Fst, tokens: Tokens, mode: Mode) -> Fst:
+    """`lg` is sorted by input label, and so is the result."""
+    separator = tokens.separator_label or EPSILON
     if mode == "exact":
         return lg
     is_between_words, spans = np.zeros(lg.num_states, bool), row_spans(lg.offsets)

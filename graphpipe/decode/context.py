@@ -11,6 +11,7 @@ from graphpipe.formats.entries import Entries
 from graphpipe.fst.renumber import relabelled, with_start_first
 from graphpipe.grammar.hotwords.aliases import spell_with_aliases, with_written_words, writing_aliases
 from graphpipe.grammar.hotwords.gains import HotwordList
+from graphpipe.grammar.hotwords.in_tokens import usual_costs
 from graphpipe.grammar.hotwords.read import HotwordEntries
 from graphpipe.grammar.hotwords.trie import Hotwords
 from graphpipe.grammar.hotwords.vocabulary import match_phrases
@@ -148,15 +149,25 @@ class _Request:
         ids, words = np.unique(phrases.words, return_inverse=True)
         known, own = graph.words.names, self.lexicon.words.names
         names = [known[word] if word < len(known) else own[word - len(known)] for word in ids.tolist()]
-        spellings, costs = spell_with_aliases(names, graph.speller), graph.word_costs.of(phrases.words)
+        if graph.token_words:
+            lacks = ids >= len(known)
+            spellings = self.lexicon.spellings.of_words((ids - len(known)).clip(0), len(own))
+            costs = usual_costs(
+                graph.speller.tokens, len(words), graph.weights.scale, graph.weights.word_bonus
+            )
+        else:
+            lacks = graph.word_costs.lacks(ids)
+            spellings, costs = spell_with_aliases(names, graph.speller), graph.word_costs.of(phrases.words)
         spelled = SpelledHotwords(phrases._replace(words=words.astype(np.int32)), ids, spellings, costs)
         is_favoured = np.bincount(words, np.repeat(~(phrases.boosts < 0), np.diff(phrases.offsets))) > 0
-        new = np.flatnonzero(graph.word_costs.lacks(ids) & is_favoured)
+        new = np.flatnonzero(lacks & is_favoured)
         if not len(new):
             return spelled, None
         labels = self._labels_of([names[word] for word in new.tolist()], spellings.of_words(new, len(ids)))
         arcs = make_arcs(labels, labels, graph.word_costs.new_word, 1)
-        self.lexicon = with_written_words(self.lexicon)
+        self.lexicon = replace(
+            with_written_words(self.lexicon), of_tokens=graph.speller.tokens if graph.token_words else None
+        )
         fst = writing_aliases(Fst.from_arcs(np.zeros(len(new)), arcs, [np.inf, 0]), self.lexicon)
         return spelled, self._with_pauses(fst, np.zeros(2, bool)) if graph.speller.silence else fst
 
@@ -175,7 +186,10 @@ class _Request:
         return network, np.where([part is None for part in parts], NONE, firsts)
 
     def _hotword_list(self, entries: HotwordEntries) -> HotwordList:
-        matched = match_phrases(entries.phrases, self.graph.known_words, self.graph.speller)
+        if self.graph.token_words:
+            matched = self.graph.token_words.match(entries.phrases, self.graph.speller)
+        else:
+            matched = match_phrases(entries.phrases, self.graph.known_words, self.graph.speller)
         self.dropped += [
             Dropped(None, entries.phrases.text_of(row), word) for row, word in matched.dropped.items()
         ]

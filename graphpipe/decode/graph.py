@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from graphpipe.grammar.hotwords.gains import DefaultGain, WordCosts, word_costs
+from graphpipe.grammar.hotwords.in_tokens import TokenWords
 from graphpipe.grammar.hotwords.vocabulary import KnownWords
 from graphpipe.grammar.slots.runtime import RuntimeSlot
 from graphpipe.grammar.slots.tags import marks_of
+from graphpipe.lang.punctuation import writes_capitals, writes_marks
 from graphpipe.lang.speller import Speller
 from graphpipe.letter_case import case_of_most
 from graphpipe.types.fst import EPSILON
 from graphpipe.types.symbols import Symbols
 
+from .greedy import TokenText
 from .pruning import Pruning
 from .search.network import NO_STATE, Network
 from .search.state import Topology
@@ -67,6 +70,25 @@ class SearchGraph:
     @cached_property
     def letter_case(self) -> Callable[[str], str]:
         return case_of_most(self.words)
+
+    @cached_property
+    def token_text(self) -> TokenText:
+        return TokenText(self.speller.tokens)
+
+    @cached_property
+    def writes_more_than_words(self) -> bool:
+        """Whether the spelling of a word can tell how the model wrote it."""
+        tokens = self.speller.tokens
+        return writes_capitals(tokens) or writes_marks(tokens)
+
+    @cached_property
+    def token_words(self) -> TokenWords | None:
+        if not self.network.is_over_tokens:
+            return None
+        symbols = self.network.symbols[self.network.num_silent : -1]
+        symbols = symbols[symbols["word"] != EPSILON]
+        labels = self.network.labels[symbols["first_label"]]
+        return TokenWords(self.speller.tokens, symbols["word"], labels, len(self.words))
 
     @cached_property
     def known_words(self) -> KnownWords:

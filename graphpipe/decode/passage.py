@@ -1,11 +1,13 @@
 """Reads a path of the search as words with times and confidences, and as slots."""
 
+import codecs
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphpipe.lang.pieces import whole_words
 
+from .as_written import HeardMark, as_the_model_wrote
 from .context import Context
 from .result import Details, Slot, Word
 from .search.search import Path
@@ -43,11 +45,12 @@ class PathPassage:
     path: Path
     last_end: int  # the frame after its last token
     context: Context
+    marks: tuple[HeardMark, ...] = ()
     best: "PathPassage | None" = None  # of the same stretch, if this is an alternative
     text: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.text = self.path.text.decode().strip(" ")
+        self.text = " ".join(filter(None, self.path.text.decode(errors="replace").split(" ")))
 
     def details(self) -> Details:
         graph, spans = self.context.graph, self.spans()
@@ -57,6 +60,9 @@ class PathPassage:
             for span in spans
         ]
         outputs = self.context.outputs_of(self.path.steps["symbol"])
+        if graph.network.is_over_tokens:
+            whole = {span.first_step: span.text for span in spans}
+            outputs = [whole.get(step, "") for step in range(len(outputs))]
         slots = []
         for name, first, last in self._slot_steps(outputs):
             inside = [word for word, span in zip(words, spans, strict=True) if first < span.first_step < last]
@@ -65,24 +71,28 @@ class PathPassage:
                 confidence = min(word.confidence for word in inside)
                 slots.append(Slot(name, spoken, written, inside[0].start, inside[-1].end, confidence))
         shown = self._as_a_static_graph_writes(outputs)
+        as_written = as_the_model_wrote(outputs, self.path.steps["symbol"], spans, self.marks, self.context)
         return Details(
-            [word.text for word in whole_words(shown)], self._written(outputs), words, slots, False
+            [word.text for word in whole_words(shown)], self._written(as_written), words, slots, False
         )
 
     def spans(self) -> list[Span]:
         spans: list[Span] = []
-        begin = 0
+        begin, is_open = 0, False
+        # A token may hold part of a character.
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
         for index, (_, _, start, previous_end, doubt, margin, end) in enumerate(self.path.steps.tolist()):
             if start == NONE:
                 continue
             if spans and spans[-1].end == NONE:
                 spans[-1].end = max(previous_end, spans[-1].start + 1)
-            piece, begin = self.path.text[begin:end].decode(), end
-            if piece.startswith(" ") or (piece and not spans):
-                spans.append(Span("", index, start))
-            if piece:
-                span = spans[-1]
-                span.text, span.end = span.text + piece.lstrip(" "), NONE
+            piece, begin = self.path.text[begin:end], end
+            is_open &= not piece.startswith(b" ")
+            if letters := piece.strip(b" "):
+                if not is_open:
+                    spans.append(Span("", index, start))
+                span, is_open = spans[-1], not piece.endswith(b" ")
+                span.text, span.end = span.text + decoder.decode(letters), NONE
                 span.margin, span.doubt = min(span.margin, margin), max(span.doubt, doubt)
         if spans and spans[-1].end == NONE:
             spans[-1].end = max(self.last_end, spans[-1].start + 1)

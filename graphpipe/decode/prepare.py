@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphpipe.compile.ctc.shapes import SHAPES, TopologyName
+from graphpipe.grammar.hotwords.edges import edges_of, word_texts
 from graphpipe.grammar.marks import MarkedGrammar
 from graphpipe.grammar.reject import reject_labels
 from graphpipe.grammar.slots.runtime import call_word
 from graphpipe.lang.pieces import CONTINUES, OPENS
+from graphpipe.lang.punctuation import Passed
 from graphpipe.lang.speller import Speller
+from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import EPSILON, Fst
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.tokens import Tokens
@@ -55,6 +58,10 @@ def network_of_lg(LG: Fst, grammar: MarkedGrammar, speller: Speller) -> Network:
 def vocabulary_of(lexicon: Lexicon, spoken: Sequence[str]) -> Vocabulary:
     names = lexicon.words.names
     texts, words = [f" {text}" for text in (*spoken, *names[len(spoken) :])], np.arange(len(names))
+    edges = None
+    if lexicon.of_tokens:
+        texts = word_texts(lexicon)
+        edges = np.array(list(map(edges_of, texts)))
     pieces = [label for label, name in enumerate(names) if name.startswith((OPENS, CONTINUES))]
     for label in pieces:
         texts[label] = names[label].replace(OPENS, " ", 1).removeprefix(CONTINUES)
@@ -64,12 +71,15 @@ def vocabulary_of(lexicon: Lexicon, spoken: Sequence[str]) -> Vocabulary:
         texts[label] = ""
     is_piece = np.zeros(len(names), bool)
     is_piece[pieces] = True
-    return Vocabulary(lexicon.spellings, texts, words, np.full(len(names), NO_CALL), is_piece, is_piece)
+    return Vocabulary(
+        lexicon.spellings, texts, words, np.full(len(names), NO_CALL), is_piece, is_piece, edges
+    )
 
 
-def topology_of(tokens: Tokens, name: TopologyName, separators: str) -> Topology:
+def topology_of(tokens: Tokens, lexicon: Lexicon, name: TopologyName, separators: str) -> Topology:
     """`separators` is the settled value of lang.separators."""
     shape, separator = SHAPES[name], tokens.separator_label
+    passed = Passed.of(tokens, lexicon)
     return Topology(
         blank=tokens.blank,
         separator=separator - 1 if separator else NONE,
@@ -77,4 +87,12 @@ def topology_of(tokens: Tokens, name: TopologyName, separators: str) -> Topology
         may_end_open=separators == "between",
         tokens_repeat=shape.repeats,
         is_exact=shape.exact,
+        labels=_frozen(tokens.label_of_column),
+        marks=_frozen([label - 1 for label in passed.marks]),
+        tags=_frozen([label - 1 for label in passed.tags]),
     )
+
+
+def _frozen(numbers: list[int]) -> Ints:
+    """Read-only, like the network."""
+    return np.frombuffer(np.array(numbers, np.int32).tobytes(), np.int32)

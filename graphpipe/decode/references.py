@@ -6,6 +6,7 @@ from functools import cached_property
 
 from graphpipe.errors import ConfigError
 from graphpipe.lang.alphabet import UNSPACED
+from graphpipe.lang.punctuation import without_punctuation
 from graphpipe.letter_case import Recase, fold_for
 from graphpipe.notes import examples
 from graphpipe.types.artifact import artifact
@@ -16,6 +17,7 @@ from graphpipe.types.artifact import artifact
 class References:
     transcripts: dict[str, list[str]]
     by_character: bool
+    ignores_punctuation: bool = False
 
     @staticmethod
     def in_unit_of_script(transcripts: dict[str, list[str]]) -> "References":
@@ -32,6 +34,8 @@ class References:
         return fold_for(word for words in self.transcripts.values() for word in words)
 
     def units(self, words: Iterable[str]) -> list[str]:
+        if self.ignores_punctuation:
+            words = [part for word in words for part in without_punctuation(word)]
         folded = list(map(self._fold, words))
         return list("".join("".join(folded).split())) if self.by_character else folded
 

@@ -52,7 +52,8 @@ def _reweighed(network: Network, built: Weights, wanted: Weights) -> Network:
     )
     spoken = symbols[network.num_silent : -1]
     has_text = (spoken["word"] != EPSILON) & (np.diff(symbols["first_byte"][network.num_silent :]) > 0)
-    opens_word = np.flatnonzero(has_text)[network.text[spoken["first_byte"][has_text]] == ord(" ")]
+    has_space = network.text[spoken["first_byte"][has_text]] == ord(" ")
+    opens_word = np.flatnonzero(has_text)[has_space | network.is_over_tokens]
     for_word = ratio * built.word_bonus - wanted.word_bonus
     for_unknown = wanted.unknown_cost - ratio * built.unknown_cost
     spoken["cost"][opens_word] += (for_word + for_unknown * spoken["is_piece"][opens_word]).astype(np.float32)

@@ -1,6 +1,7 @@
 """One utterance, fed chunk by chunk."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from graphpipe.errors import GraphpipeError
 from graphpipe.grammar.reject import REJECT_WORD, reject_labels
 from graphpipe.types.emissions import as_scores
 
+from .as_written import MarkListener
 from .context import Context
 from .passage import PathPassage
 from .pruning import Pruning
@@ -41,6 +43,7 @@ class Stream:
         self._nbest = nbest
         self._may_reject = bool(reject_labels(context.graph.words))
         self._search = Search(context.search_graph, pruning, context.graph.num_columns)
+        self._listener = MarkListener(context.graph)
         self._settled = [_Reading(0.0, ())]
         self.acoustic_cost = 0.0  # the part of the last result's cost that its tokens have
         self._result: Result | None = None
@@ -65,6 +68,7 @@ class Stream:
         if self._result:
             raise GraphpipeError("This stream is finished.", "Make a new stream for the next utterance.")
         rest = as_scores(scores, self._context.graph.num_columns)
+        self._listener.listen(rest, self._search.frame)
         while len(rest) >= (room := SETTLING_FRAMES - self._search.frame % SETTLING_FRAMES):
             self._search.advance(rest[:room])
             self._settle()
@@ -73,7 +77,9 @@ class Stream:
 
     def _current_result(self, is_over: bool, nbest: int) -> Result:
         ending = self._search.ending(is_over)
-        best = PathPassage(self._search.best_path(ending.node), ending.last_end, self._context)
+        best = PathPassage(
+            self._search.best_path(ending.node), ending.last_end, self._context, self._listener.marks
+        )
         is_cut_short = is_over and not ending.is_final
         first, *rest = self._readings(best, ending.node, 1 if self._may_reject and is_cut_short else nbest)
 
@@ -96,7 +102,7 @@ class Stream:
         if count == 1:
             return [_Reading(0.0, (*self._settled[0].passages, best))]
         others = self._search.other_paths(node, count - 1)
-        passages = [best, *(PathPassage(path, best.last_end, self._context, best) for path in others)]
+        passages = [best, *(replace(best, path=path, best=best) for path in others)]
         ways = [
             _Reading(settled.extra_cost + passage.path.extra_cost, (*settled.passages, passage))
             for settled, passage in product(self._settled, passages)
@@ -117,6 +123,7 @@ class Stream:
         if cut:
             last, following = path.steps[cut - 1], path.steps[cut]
             before = Path(0.0, path.steps[:cut].copy(), path.text[: last["text_end"]])
-            best = PathPassage(before, int(following["previous_end"]), self._context)
+            marks = self._listener.take_before(int(following["start"]))
+            best = PathPassage(before, int(following["previous_end"]), self._context, marks)
             self._settled = self._readings(best, int(last["node"]), self._nbest)
             self._search.forget_up_to(int(last["node"]))

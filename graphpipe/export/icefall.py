@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from graphpipe.compile.ctc.columns import passing_blanks, with_loops
 from graphpipe.compile.ctc.expand import expand
 from graphpipe.compile.ctc.shapes import SHAPES, Shape, TopologyName
 from graphpipe.compile.lexicon_fst import lexicon_fst
@@ -18,6 +19,7 @@ from graphpipe.formats.openfst import OUTPUT_SORTED, write_vector_fst
 from graphpipe.formats.torch_file import Ragged
 from graphpipe.fst.connect import connect
 from graphpipe.fst.remove_epsilons import remove_epsilons
+from graphpipe.lang.punctuation import Passed
 from graphpipe.lang.speller import Speller
 from graphpipe.notes import warn
 from graphpipe.types.arrays import Ints, offsets_of
@@ -35,7 +37,8 @@ from .tables import k2_word_symbols
 class K2Graphs:
     """LG without epsilons. The methods write a graph, and return its numbers of states and arcs."""
 
-    def __init__(self, lg: Fst, tokens: Tokens, num_words: int) -> None:
+    def __init__(self, lg: Fst, tokens: Tokens, num_words: int, passed: Passed) -> None:
+        self.tokens, self.passed = tokens, passed
         self.lg, self.outputs = _fold_epsilons(connect(lg), num_words)
         num_outputs = len(self.outputs.offsets) - 1 if self.outputs else num_words
         self.contract = Contract(
@@ -43,7 +46,7 @@ class K2Graphs:
         )
 
     def write_lg(self, file: BinaryIO, aux_labels: bool) -> tuple[int, int]:
-        lg = checked(self.lg.stream(), self.contract)
+        lg = checked(with_loops(self.lg, self.tokens, self.passed).stream(), self.contract)
         return write_k2_fsa(file, lg, outputs=self.outputs, aux_labels=aux_labels)
 
     def write_hlg(self, file: BinaryIO, topology: TopologyName) -> tuple[int, int]:
@@ -51,6 +54,7 @@ class K2Graphs:
         hlg = expand(self.lg, topology, self.contract.blank_label, use_epsilons=False)
         if shape.token_states and not shape.exact:
             hlg = _fold_epsilons(hlg.collect(), self.contract.num_outputs)[0].stream()
+        hlg = passing_blanks(hlg, self.tokens, self.passed)
         tokens = partial(_started_tokens, shape)
         # icefall's code for word timestamps takes no plain tensor.
         states, arcs = write_k2_fsa(

@@ -46,12 +46,12 @@ def model_tokens(tokens: Tokens, _: Lexicon) -> str:
 
 
 def units(tokens: Tokens, _: Lexicon) -> str:
-    return symbol_table_text(_without_spaces(tokens.names))
+    return symbol_table_text(_without_spaces(_distinct(tokens.names)))
 
 
 def input_labels(tokens: Tokens, lexicon: Lexicon) -> str:
     """The names of the graph's input labels, which are columns plus one."""
-    names = _with_usual_blank(tokens) if EPSILON_NAME in tokens.names else tokens.names
+    names = _with_usual_blank(tokens) if EPSILON_NAME in tokens.names else _distinct(tokens.names)
     return symbol_table_text([EPSILON_NAME, *_without_spaces(names), *disambiguation_names(lexicon)])
 
 
@@ -63,7 +63,7 @@ def sherpa_tokens(tokens: Tokens, _: Lexicon) -> str:
 
 
 def k2_tokens(tokens: Tokens, lexicon: Lexicon) -> str:
-    return symbol_table_text([*_without_spaces(tokens.names), *disambiguation_names(lexicon)])
+    return symbol_table_text([*_without_spaces(_distinct(tokens.names)), *disambiguation_names(lexicon)])
 
 
 def k2_words(_: Tokens, lexicon: Lexicon) -> str:
@@ -129,7 +129,13 @@ def _with_usual_blank(tokens: Tokens) -> list[str]:
     reserved = (BLANK_NAME, EPSILON_NAME)
     names = [f"{name}{column}" if name in reserved else name for column, name in enumerate(tokens.names)]
     names[tokens.blank] = BLANK_NAME
-    return names
+    return _distinct(names)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """A symbol table has each name once. A token's last column keeps it, as in the spellings."""
+    last = {name: column for column, name in enumerate(names)}
+    return [name if last[name] == column else f"{name}#{column}" for column, name in enumerate(names)]
 
 
 def _without_spaces(names: Sequence[str]) -> Sequence[str]:

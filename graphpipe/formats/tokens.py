@@ -77,10 +77,13 @@ def _by_id(path: Path, entries: Iterable[Entry]) -> tuple[list[str], int]:
     """The tokens in the order of their ids, and the first id."""
     names: dict[int, str] = {}
     ids: dict[str, int] = {}
+    entries = list(entries)
+    # NeMo's aggregate tokenizers join a vocabulary of pieces for each language.
+    may_repeat = any(name.startswith(WORD_START) for _, name, _ in entries)
     for line, name, index in entries:
         if len(name) > MAX_TOKEN_LENGTH or not name or _UNWRITABLE.search(name):
             cause = f"token {index} is empty, is not text, or has more than {MAX_TOKEN_LENGTH:,} characters."
-        elif name in ids:
+        elif name in ids and not may_repeat:
             cause = f"{shown(name)} is listed twice, with the ids {ids[name]} and {index}."
         elif index in names:
             cause = f"{shown(names[index])} and {shown(name)} have the same id, {index}."

@@ -25,6 +25,7 @@ from .alphabet import (
     plain_names,
     spaces_every_character,
 )
+from .punctuation import bare_marks, other_cases, writes_capitals
 from .tokenizer import Tokenizer, tokenizer_from_tokens
 from .unicode_forms import CharacterSet
 
@@ -43,7 +44,19 @@ class AutomaticSpeller:
     unspaced_only: bool
 
     def spell(self, words: Sequence[str]) -> Spellings:
-        """As `Speller.spell`, but only in the case in which the words are given."""
+        """As `Speller.spell`, but in other cases than the given one only if the model writes both."""
+        spellings = self._spell_as_given(words)
+        more = bare_marks(self.tokens, words)
+        if self._writes_capitals and (forms := list(other_cases(words))):
+            places, texts = zip(*forms, strict=True)
+            more = more.followed_by(self._spell_as_given(texts).renumbered(np.array(places)))
+        return spellings.followed_by(more).distinct() if len(more.word) else spellings
+
+    @cached_property
+    def _writes_capitals(self) -> bool:
+        return not self.unspaced_only and writes_capitals(self.tokens)
+
+    def _spell_as_given(self, words: Sequence[str]) -> Spellings:
         if not all(map(str.isascii, words)):
             words = [word if word.isascii() else self._characters.rewrite(word) for word in words]
         if self.unspaced_only:

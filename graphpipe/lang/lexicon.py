@@ -67,6 +67,7 @@ def number_words(
     is_kept = spellings.covers(len(lm.words))
     is_kept[[lm.words.ids[name] for name in placeholders if name in lm.words]] = True
     kept = [lm.words.names[word] for word in np.flatnonzero(is_kept).tolist()]
+    of_tokens = speller.given and speller.given.of_tokens
     if words_file and isinstance(lm, NgramModel):
         table = word_table(read_symbol_table(words_file))
     elif speller.given and speller.keeps_ids:
@@ -74,6 +75,8 @@ def number_words(
     elif isinstance(lm, WordGraph):
         table = lm.words
     else:
-        return Lexicon(Symbols((EPSILON_NAME, *kept)), spellings.renumbered(np.cumsum(is_kept)))
+        return Lexicon(
+            Symbols((EPSILON_NAME, *kept)), spellings.renumbered(np.cumsum(is_kept)), None, of_tokens
+        )
     words = table.extended([*kept, *(lm.words.names[1:] if isinstance(lm, WordGraph) else ())])
-    return Lexicon(words, spellings.renumbered(words.lookup(lm.words.names)))
+    return Lexicon(words, spellings.renumbered(words.lookup(lm.words.names)), None, of_tokens)

@@ -1,6 +1,6 @@
 """Text as one array of word ids."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +13,7 @@ from graphpipe.types.arrays import MAX_ID, Bytes, GrowingArray, Ints
 from graphpipe.types.artifact import artifact
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, TAG, Symbols
 
-Unit = Literal["word", "char"]
+Unit = Literal["word", "char", "token", "nemo"]
 
 UNKNOWN_WORD = "<unk>"
 UNKNOWN_WORDS = (UNKNOWN_WORD, "<UNK>", "<Unk>")
@@ -61,6 +61,14 @@ class Corpus:
     @property
     def num_words(self) -> int:
         return len(self.ids) - 2 * self.num_sentences
+
+
+CutText = Callable[[Corpus], Corpus]
+
+
+def as_words(corpus: Corpus) -> Corpus:
+    """The CutText of an LM of words."""
+    return corpus
 
 
 def _separate_units(text: str, unit: Unit | None) -> str:

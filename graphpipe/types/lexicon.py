@@ -10,6 +10,7 @@ import numpy as np
 from .arrays import Flags, Floats, Ints, gather_rows, offsets_of, row_of_items
 from .artifact import artifact
 from .symbols import Symbols
+from .tokens import Tokens
 
 
 @artifact
@@ -108,6 +109,7 @@ class Lexicon:
     words: Symbols
     spellings: Spellings
     silence: int | None = None  # the id of optional silence, which G reads like a word and never outputs
+    of_tokens: Tokens | None = None  # set if each word is one of these tokens, and so only part of a word
 
     def without_silence(self) -> "Lexicon":
         """The words that decoders know. If a plugin has added words after silence, its id stays taken."""

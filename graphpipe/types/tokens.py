@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from .artifact import artifact
 from .symbols import DISAMBIGUATION
@@ -15,6 +16,7 @@ WORDPIECE_CONTINUATION = "##"
 PIECE_MARKS = (WORD_START, BYTE_LEVEL_WORD_START, CONTINUATION, WORDPIECE_CONTINUATION)
 NO_BOUNDARY = ""
 BLANK_NAME = "<blk>"
+Extra = Literal["marks", "capitals", "tags"]
 _SPECIAL = re.compile(r"<[^ ]+>|\[[^ ]+\]")
 
 
@@ -43,6 +45,7 @@ class Tokens:
     boundary: str = NO_BOUNDARY
     first_id: int = 0  # the id that the token file gives column 0
     is_hybrid: bool = False  # these are the phones of a Kaldi model, with `<eps>` in the place of the blank
+    writes: tuple[Extra, ...] = ()  # besides words, as far as it has tokens for them
 
     @property
     def blank_label(self) -> int:
@@ -50,8 +53,13 @@ class Tokens:
 
     @cached_property
     def labels(self) -> dict[str, int]:
-        """The label of each token but the blank."""
+        """The label of each token but the blank. Of a token with several columns, the last one's."""
         return {name: column + 1 for column, name in enumerate(self.names) if column != self.blank}
+
+    @property
+    def label_of_column(self) -> list[int]:
+        """The label that spellings have for each column."""
+        return [at if at == self.blank_label else self.labels[name] for at, name in enumerate(self.names, 1)]
 
     @property
     def separator_label(self) -> int | None:

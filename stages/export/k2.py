@@ -10,6 +10,7 @@ from graphpipe.engine.stage import Pipeline, setting
 from graphpipe.errors import ConfigError
 from graphpipe.export import tables
 from graphpipe.export.icefall import K2Graphs, fully_spelled, lexicon_writers
+from graphpipe.lang.punctuation import Passed
 from graphpipe.lang.speller import Speller
 from graphpipe.notes import note
 from graphpipe.target import Target, graph_file
@@ -55,7 +56,7 @@ class K2(Target):
         with ThreadPoolExecutor(1) as background:
             writers = background.submit(lexicon_writers, tokens, lexicon)
             texts = background.submit(lambda: self.table_files(tokens, fully_spelled(lexicon, speller)))
-            k2 = K2Graphs(LG, tokens, len(lexicon.words))
+            k2 = K2Graphs(LG, tokens, len(lexicon.words), Passed.of(tokens, lexicon))
         # icefall's default scales, 0.6 and 0.01, would weaken every weight and boost in the graph.
         flags = {
             "LG": "LG.pt: --decoding-method fast_beam_search_nbest_LG --ngram-lm-scale 1",

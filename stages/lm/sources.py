@@ -1,11 +1,15 @@
 """The stages that give the LM: from an ARPA file, from text, or as a graph."""
 
+from functools import partial
+
 from graphpipe.engine.stage import FilePath, Stage, setting
 from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.formats.jsgf.read import is_grammar
 from graphpipe.grammar.slots.sources import format_of, read_slot_phrases
-from graphpipe.lm.corpus import Corpus
+from graphpipe.lang.speller import Speller
+from graphpipe.lang.token_lm import in_shifted_ids, in_tokens
+from graphpipe.lm.corpus import Corpus, CutText, as_words
 from graphpipe.lm.from_graph import read_lm_graph
 from graphpipe.lm.steps import model_of_text
 from graphpipe.lm.tagging import SlotPhrases
@@ -70,12 +74,26 @@ class EstimateLm(Stage):
     def applies(self) -> bool:
         return self.text is not None
 
-    def run(self, slot_phrases: SlotPhrases | None = None) -> NgramModel:
+    def run(self, slot_phrases: SlotPhrases | None = None, cut_text: CutText = as_words) -> NgramModel:
         assert self.text
         if is_grammar(self.text):
             raise InputError(self.text, None, "this is a grammar, not text.", "Give it as lm.grammar.")
-        corpus = read_corpus(self.text, self.unit, self.has_ids)
+        corpus = cut_text(read_corpus(self.text, self.unit, self.has_ids))
         return model_of_text(self.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slot_phrases)
+
+
+class CutIntoTokens(Stage):
+    name = "cut_text"
+    gives = ("cut_text",)
+    stored = False
+
+    unit: LmUnit
+
+    def applies(self) -> bool:
+        return self.unit in ("token", "nemo")
+
+    def run(self, speller: Speller) -> CutText:
+        return partial(in_shifted_ids if self.unit == "nemo" else in_tokens, speller=speller)
 
 
 class ReadSlotPhrases(Stage):

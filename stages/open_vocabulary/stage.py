@@ -4,6 +4,7 @@ from graphpipe.engine.stage import Stage, setting
 from graphpipe.grammar.open_vocabulary.model import SpellingModel, estimate_spelling_model
 from graphpipe.grammar.open_vocabulary.splice import Weights, splice
 from graphpipe.grammar.provenance import Provenance
+from graphpipe.lang.token_lm import require_words
 from graphpipe.lm.corpus import UNKNOWN_WORDS
 from graphpipe.notes import detail
 from graphpipe.ranks import GrammarRank
@@ -44,6 +45,7 @@ class EstimateSpellings(_OpenVocabularyStage):
     )
 
     def run(self, tokens: Tokens, lm_lexicon: Lexicon) -> SpellingModel:
+        require_words(lm_lexicon, "open_vocabulary needs", "Leave the key out: such an LM spells any word.")
         model = estimate_spelling_model(tokens, lm_lexicon, self.order)
         text = f"a token {model.order}-gram of {model.fst.num_arcs:,} arcs spells unknown words"
         detail("open vocabulary", text, order=model.order, arcs=model.fst.num_arcs)

@@ -6,5 +6,6 @@ groups.py       lets many last tokens share the arcs of a wide state
 layout.py       which states of TLG each state of LG becomes
 states.py       writes their arcs
 expand.py       runs these, on blocks of states in parallel
+columns.py      arcs for a token's other columns, and for what passes like a blank
 transducer.py   T itself, for users who compose on their own
 """

@@ -3,8 +3,10 @@
 import numpy as np
 
 from graphpipe.decode.pruning import Pruning
+from graphpipe.grammar.hotwords.edges import WORD_EDGE
+from graphpipe.grammar.hotwords.trie import after_word
 from graphpipe.kernels.jit import kernel, subkernel
-from graphpipe.types.arrays import Floats
+from graphpipe.types.arrays import Floats, Ints
 
 from .expand import enter_state, follow_column, follow_epsilons
 from .frames import NOT_A_NUMBER, read_frame
@@ -36,6 +38,8 @@ def advance(graph: Graph, work: Workspace, pruning: Pruning, scores: Floats, is_
             best, status.frame_cost, second = read_frame(scores[row], work.costs)
             if best == NOT_A_NUMBER:
                 return row
+            _pass_as_blanks(topology.marks, topology.blank, work.costs)
+            _pass_as_blanks(topology.tags, topology.blank, work.costs)
         elif row >= 0:
             best = _offer_free_separator(graph, work.costs)
         is_blank = best == topology.blank and second > _token_beam(work)
@@ -45,6 +49,12 @@ def advance(graph: Graph, work: Workspace, pruning: Pruning, scores: Floats, is_
         status.acoustic_cost += status.frame_cost
         status.frame += is_frame
     return len(scores)
+
+
+@subkernel
+def _pass_as_blanks(columns: Ints, blank: int, costs: Floats) -> None:
+    for column in columns:
+        costs[blank] = min(costs[blank], costs[column])
 
 
 @subkernel
@@ -70,6 +80,8 @@ def _step(graph: Graph, work: Workspace, pruning: Pruning, best_column: int) -> 
         if best_column == NONE:
             start = draft(work, work.active[0])
             enter_state(graph, start, 0, NONE)
+            if graph.main.is_over_tokens:
+                start.match = after_word(graph.bias.phrases, start.match, WORD_EDGE)
             offer(work, start)
         else:
             _follow_frame(graph, work, best_column)

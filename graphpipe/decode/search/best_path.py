@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphpipe.grammar.hotwords.edges import WORD_EDGE
+from graphpipe.grammar.hotwords.trie import after_word
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.types.arrays import Bytes, Floats, Records
 
@@ -11,7 +13,7 @@ from .lattice import BEGINNING, JOIN, find_slacks, join
 from .prefix_tree import ROOT
 from .state import NONE, Graph, Record, Workspace, spoken
 
-_SPACE = ord(" ")
+SPACE = ord(" ")
 STEP = np.dtype(
     (
         np.record,
@@ -76,7 +78,10 @@ def find_ending(graph: Graph, work: Workspace, may_end: bool) -> tuple[int, floa
 def _final_cost(graph: Graph, hypothesis: Record) -> float:
     if hypothesis.place != ROOT or hypothesis.caller != NONE:
         return np.inf
-    return hypothesis.cost - hypothesis.look_ahead + graph.main.finals[hypothesis.state] * graph.main.scale
+    cost = hypothesis.cost - hypothesis.look_ahead + graph.main.finals[hypothesis.state] * graph.main.scale
+    if graph.main.is_over_tokens:
+        cost -= graph.bias.phrases.gain[after_word(graph.bias.phrases, hypothesis.match, WORD_EDGE)]
+    return cost
 
 
 @kernel
@@ -177,7 +182,7 @@ def _difference(text: Bytes, begin: int, end: int, rival: Bytes) -> tuple[int, i
         end, last = end - 1, last - 1
     if begin == end and first == last:
         return 0, 0
-    has_letters = end - begin > 1 or (end > begin and text[begin] != _SPACE)
+    has_letters = end - begin > 1 or (end > begin and text[begin] != SPACE)
     return (begin, end) if has_letters else (begin - 1, end + 1)
 
 
@@ -187,6 +192,6 @@ def _give_margins_to_steps(space: PathSpace, num_steps: int) -> None:
     for step in space.steps[:num_steps]:
         step.margin = np.inf
         for place in range(begin, step.text_end):
-            if space.text[place] != _SPACE:
+            if space.text[place] != SPACE:
                 step.margin = min(step.margin, space.margins[place])
         begin = step.text_end

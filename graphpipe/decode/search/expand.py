@@ -1,7 +1,8 @@
 """What a frame's token, or an arc without tokens, makes of a hypothesis."""
 
+from graphpipe.grammar.hotwords.edges import EDGE_AFTER, EDGE_BEFORE, WORD_EDGE
 from graphpipe.grammar.hotwords.trie import ROOT as NO_MATCH
-from graphpipe.grammar.hotwords.trie import after_word
+from graphpipe.grammar.hotwords.trie import PhraseTrie, after_word
 from graphpipe.kernels.jit import subkernel
 from graphpipe.types.fst import EPSILON
 
@@ -21,7 +22,7 @@ def follow_column(graph: Graph, work: Workspace, source: Record, column: int) ->
     is_new_token = column != topology.blank and not (topology.is_exact and column == source.token)
     is_repeat = topology.tokens_repeat and column == source.token
     is_spare_separator = (
-        column == topology.separator
+        topology.labels[column] == topology.separator + 1
         and topology.separator_repeats
         and graph.main.has_words
         and is_new_token
@@ -50,13 +51,13 @@ def _after_frame(graph: Graph, work: Workspace, source: Record, column: int) -> 
 @subkernel
 def _follow_token(graph: Graph, work: Workspace, source: Record, column: int) -> None:
     network = network_of(graph, source)
-    is_known = source.place < 0
+    is_known, label = source.place < 0, graph.topology.labels[column]
     if is_known:
         node, begin, longer, end = NO_NODE, 0, 1, 1
-        if network.labels[~source.place] != column + 1:
+        if network.labels[~source.place] != label:
             return
     else:
-        node, begin, longer, end = _narrow(network, source, column + 1)
+        node, begin, longer, end = _narrow(network, source, label)
     # One hypothesis for each arc that is certain now, and one for all those that are still open.
     for arc in range(begin, min(longer + 1, end)):
         new = _after_token(graph, work, source, column)
@@ -104,8 +105,8 @@ def _after_token(graph: Graph, work: Workspace, source: Record, column: int) -> 
         new.doubt = status.frame_cost + work.costs[column]
         new.continuing, new.opening = continuing_node(graph.bias, new.match), graph.bias.first_nodes[NO_MATCH]
     new.depth += 1
-    new.continuing = after_token(graph.bias, new.continuing, column + 1)
-    new.opening = after_token(graph.bias, new.opening, column + 1)
+    new.continuing = after_token(graph.bias, new.continuing, graph.topology.labels[column])
+    new.opening = after_token(graph.bias, new.opening, graph.topology.labels[column])
     return new
 
 
@@ -142,8 +143,11 @@ def _end_symbol(graph: Graph, work: Workspace, new: Record, symbol: int) -> None
     network, phrases = network_of(graph, new), graph.bias.phrases
     entry = network.symbols[symbol]
     if entry.word != EPSILON:
-        new.match = after_word(phrases, new.match, entry.word)
-        new.cost -= phrases.gain[new.match]
+        if entry.edges & EDGE_BEFORE:
+            _match(phrases, new, WORD_EDGE)
+        _match(phrases, new, entry.word)
+        if entry.edges & EDGE_AFTER:
+            _match(phrases, new, WORD_EDGE)
     _set_look_ahead(new, 0.0)
     new.allowance = phrases.advance[new.match]
     if symbol >= network.num_silent:
@@ -151,6 +155,12 @@ def _end_symbol(graph: Graph, work: Workspace, new: Record, symbol: int) -> None
     if is_in_beam(work, new, 0.0) and (symbol >= network.num_silent or entry.output != EPSILON):
         new.history = add_symbol(work, symbol + (new.caller != NONE) * len(graph.main.symbols), new)
     enter_state(graph, new, new.state, new.caller)
+
+
+@subkernel
+def _match(phrases: PhraseTrie, new: Record, word: int) -> None:
+    new.match = after_word(phrases, new.match, word)
+    new.cost -= phrases.gain[new.match]
 
 
 @subkernel

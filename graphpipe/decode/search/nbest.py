@@ -12,7 +12,7 @@ from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.pair_table import PairTable, number_pair
 from graphpipe.types.arrays import Bytes, Ints, Records
 
-from .best_path import STEP, prepend, write_step
+from .best_path import SPACE, STEP, prepend, write_step
 from .lattice import BEGINNING, JOIN
 from .state import NONE, Graph, spoken
 
@@ -72,6 +72,8 @@ def _walk(graph: Graph, lattice: Records, beam: float, space: _Space, walk: int)
     """Returns 1 if it reaches the beginning with a new text, and 0 if it meets an earlier walk."""
     cost, index, suffix = space.walks[walk].cost, space.walks[walk].node + 0, space.walks[walk].suffix + 0
     while space.visits.size[0] < len(space.visits.pairs) and space.sizes[0] < len(space.walks):
+        if index == BEGINNING and suffix != NONE and _is_at_edge(space, suffix):
+            suffix = space.suffixes.pairs[suffix, 1] + 0
         num_visits = space.visits.size[0]
         if number_pair(space.visits, index, suffix) < num_visits:
             return 0
@@ -83,11 +85,18 @@ def _walk(graph: Graph, lattice: Records, beam: float, space: _Space, walk: int)
             if space.suffixes.size[0] + len(text) > len(space.suffixes.pairs):
                 break
             for place in range(len(text) - 1, -1, -1):
-                suffix = number_pair(space.suffixes, int(text[place]), suffix)
+                if text[place] != SPACE or not _is_at_edge(space, suffix):
+                    suffix = number_pair(space.suffixes, int(text[place]), suffix)
         elif cost + node.cost <= beam:
             _push(space, cost + node.cost, node.other, suffix, walk, index)
         index = node.previous
     return _OUT_OF_ROOM
+
+
+@subkernel
+def _is_at_edge(space: _Space, suffix: int) -> bool:
+    """Whether a space before the suffix would leave the words as they are."""
+    return bool(suffix == NONE or space.suffixes.pairs[suffix, 0] == SPACE)
 
 
 @subkernel

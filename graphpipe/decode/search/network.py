@@ -53,7 +53,8 @@ SYMBOL = np.dtype(
             ("output", "<i4"),
             ("cost", "<f4"),  # of the pronunciation
             ("call", "<i2"),  # the run-time slot that it enters, or NO_CALL
-            ("is_piece", "<i2"),  # of a word that is not over yet
+            ("is_piece", "i1"),  # of a word that is not over yet
+            ("edges", "i1"),  # in an LM over tokens: EDGE_BEFORE and EDGE_AFTER
         ],
     )
 )
@@ -74,6 +75,7 @@ class Network(NamedTuple):
     cost_bits: int
     backoff_state: int = NO_STATE  # where words that the LM lacks come in; else between any two words
     has_words: bool = True  # False if its symbols are single tokens, as in a network that was made from LG
+    is_over_tokens: bool = False  # the LM's words are tokens, which make words only together
     scale: float = 1.0  # multiplies the costs of the arcs and the finals
 
     def arcs_between(self, begin: int, end: int) -> tuple[Ints, Floats]:
@@ -99,6 +101,7 @@ class Vocabulary(NamedTuple):
     calls: Ints
     is_piece: Flags  # of an unknown word, whose closing separator has no output
     says_output: Flags  # it stands for a token, and what is said is the arc's output
+    edges: Ints | None = None  # only for an LM over tokens
 
 
 def build_network(G: Fst, vocabulary: Vocabulary) -> Network:
@@ -124,6 +127,7 @@ def build_network(G: Fst, vocabulary: Vocabulary) -> Network:
         int(np.count_nonzero(spellings.offsets[1:] == 0)),
         target_bits,
         cost_bits,
+        is_over_tokens=vocabulary.edges is not None,
     )
     _find_minima(network)
     return network.frozen()
@@ -185,13 +189,14 @@ def _symbols(
     spellings: Spellings, inputs: Ints, outputs: Ints, vocabulary: Vocabulary
 ) -> tuple[Records, Bytes]:
     said = np.where(vocabulary.says_output[inputs], outputs, inputs)
-    texts = [text.encode() for text in vocabulary.texts]
+    texts = [text.encode(errors="surrogateescape") for text in vocabulary.texts]
     text_offsets, items = gather_rows(offsets_of(np.fromiter(map(len, texts), np.int64)), said)
     symbols = np.zeros(len(inputs) + 1, SYMBOL)
     symbols["first_label"], symbols["first_byte"] = spellings.offsets, text_offsets
     real = symbols[:-1]
     real["word"], real["output"], real["cost"] = vocabulary.words[said], outputs, spellings.cost
     real["call"], real["is_piece"] = vocabulary.calls[inputs], vocabulary.is_piece[said]
+    real["edges"] = 0 if vocabulary.edges is None else vocabulary.edges[said]
     return symbols, np.frombuffer(b"".join(texts), np.uint8)[items]
 
 

@@ -82,6 +82,9 @@ class Topology(NamedTuple):
     may_end_open: bool  # the last word needs none after it
     tokens_repeat: bool  # a token may last for several frames
     is_exact: bool  # a doubled token needs a blank between
+    labels: Ints  # by column: the label that spellings have for it
+    marks: Ints  # the columns of punctuation that pass like blanks
+    tags: Ints  # the other columns that do
 
 
 class Graph(NamedTuple):

@@ -22,14 +22,17 @@ MAX_GROWTH = 8
 MAX_ADVANCE = 5.0
 
 
-def boost_hotwords(G: Fst, backoff_state: int | None, hotwords: Hotwords) -> tuple[Fst, Ints]:
-    """The new G, and for each of its states the state of the old one that it copies. It is not sorted."""
+def boost_hotwords(
+    G: Fst, backoff_state: int | None, hotwords: Hotwords, adds_words: bool = True
+) -> tuple[Fst, Ints]:
+    """The new G, and for each of its states the state of the old one that it copies. It is not sorted.
+
+    With `adds_words`, a phrase may use words that G has no arc for.
+    """
     G = G if _is_sorted(G) else G.sorted_by("ilabel")
-    loop_states, costs = (
-        _loop_states(G, backoff_state, hotwords),
-        costs_in(G, backoff_state, hotwords.num_words),
-    )
-    loop_cost = np.where(np.isinf(costs.in_lm), np.float32(costs.new_word), np.float32(np.inf))
+    loop_states = _loop_states(G, backoff_state, hotwords) if adds_words else np.empty(0, np.int64)
+    costs = costs_in(G, backoff_state, hotwords.num_words)
+    loop_cost = np.where(np.isinf(costs.in_lm) & adds_words, np.float32(costs.new_word), np.float32(np.inf))
     trie = build_trie(hotwords)
     first_nodes = np.arange(1, trie.first_child[ROOT + 1], dtype=np.int32)
     first_node = np.full(hotwords.num_words, ROOT, np.int32)

@@ -13,8 +13,22 @@ from graphpipe.kernels.jit import kernel
 from graphpipe.types.arrays import Flags, Ints, Records, gather_rows, row_of_items
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, make_arcs
 
-from .boost import FREE_ARCS, MAX_GROWTH
+from .boost import FREE_ARCS, MAX_GROWTH, boost_hotwords
 from .trie import ROOT, Hotwords, PhraseTrie, after_word, build_trie
+
+
+def apply_hotwords(
+    G: Fst, backoff_state: int | None, hotwords: Hotwords, adds_words: bool = True
+) -> tuple[Fst, Ints]:
+    """`boost_hotwords` and `penalize_hotwords`, each for the phrases that are its own."""
+    favoured, penalized = split_by_sign(hotwords)
+    origins: Ints = np.arange(G.num_states)
+    if len(favoured.boosts):
+        G, origins = boost_hotwords(G, backoff_state, favoured, adds_words)
+    if len(penalized.boosts):
+        G, copied = penalize_hotwords(G, penalized)
+        origins = origins[copied]
+    return G, origins
 
 
 def split_by_sign(hotwords: Hotwords) -> tuple[Hotwords, Hotwords]:

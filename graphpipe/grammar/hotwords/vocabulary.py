@@ -61,8 +61,12 @@ class Matched(NamedTuple):
 
 def spell_phrases(phrases: PhraseList, lexicon: Lexicon, speller: Speller) -> tuple[Lexicon, Matched]:
     """The lexicon with the new words, and the phrases in its ids."""
+    known = KnownWords(lexicon.words, lexicon.spellings.covers(len(lexicon.words)))
+    return with_new_words(lexicon, match_phrases(phrases, known, speller))
+
+
+def with_new_words(lexicon: Lexicon, matched: Matched) -> tuple[Lexicon, Matched]:
     num_known = len(lexicon.words)
-    matched = match_phrases(phrases, KnownWords(lexicon.words, lexicon.spellings.covers(num_known)), speller)
     extended = with_written_words(lexicon.extended(matched.new_names, matched.new_spellings))
     return extended, matched.renumbered(
         num_known, extended.words.lookup(matched.new_names), len(extended.words)
