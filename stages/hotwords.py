@@ -3,7 +3,7 @@
 from typing import Literal
 
 from graphpipe.engine.results import NewFile, OutputFiles
-from graphpipe.engine.stage import BUILD_COMMANDS, FilePath, Pipeline, Stage, setting
+from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
 from graphpipe.formats.phrases import read_phrases
 from graphpipe.formats.tables import Layout
 from graphpipe.grammar.hotwords.aliases import writing_aliases
@@ -27,13 +27,11 @@ from graphpipe.ranks import GrammarRank
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Lexicon
 
-from .keys import AllowLoss, HotwordBoost, HotwordStrength, LmScale, WordBonus, changes_lg
+from .keys import AllowLoss, HotwordBoost, HotwordFile, HotwordStrength, LmScale, WordBonus, changes_lg
 
 
 class _HotwordStage(Stage):
-    file: FilePath | None = setting(
-        "hotwords.file", None, "Phrases to favour anywhere: one a line, perhaps with a tab and a boost."
-    )
+    file: HotwordFile
 
     def applies(self) -> bool:
         return self.file is not None

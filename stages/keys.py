@@ -233,6 +233,10 @@ def changes_lg(pipeline: Pipeline) -> bool:
     return any(stage.name not in ("slot_trim", "separators") for stage in pipeline.refiners("LG"))
 
 
+HotwordFile = Annotated[
+    FilePath | None,
+    setting("hotwords.file", None, "Phrases to favour anywhere: one a line, perhaps with a tab and a boost."),
+]
 HotwordBoost = Annotated[
     float | None,
     setting(
@@ -256,6 +260,7 @@ FrameMs = Annotated[
 class SearchKeys(Options):
     target: ChosenTarget
     open_vocabulary: OpenVocabulary
+    hotwords: HotwordFile
     beam: float | None = setting(
         "eval.beam",
         None,
@@ -274,6 +279,7 @@ class SearchKeys(Options):
 
     def pruning_at(self, scale: float) -> Pruning:
         """The user's limits, or else those that the target's decoder cannot change, or else the defaults."""
-        usual = default_pruning(scale, self.open_vocabulary, registered_targets()[self.target].fixed_beam)
+        fixed_beam = registered_targets()[self.target].fixed_beam
+        usual = default_pruning(scale, self.open_vocabulary, bool(self.hotwords), fixed_beam)
         min_active = usual.min_active if self.min_active is None else self.min_active
         return Pruning(self.beam or usual.beam, self.max_active, min_active)

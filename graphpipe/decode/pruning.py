@@ -17,11 +17,13 @@ class Pruning(NamedTuple):
         return Pruning(_RETRY_FACTOR * self.beam, self.max_active, max(self.min_active, SPARE_HYPOTHESES))
 
 
-def default_pruning(scale: float, has_open_vocabulary: bool, fixed_beam: float | None) -> Pruning:
+def default_pruning(
+    scale: float, has_open_vocabulary: bool, has_hotwords: bool, fixed_beam: float | None
+) -> Pruning:
     """A good path falls behind by its sound and by its words, and only the latter grow with the LM's scale.
 
-    With a closed vocabulary it must also get past the words that the graph lacks.
+    It must also get past the words that a closed vocabulary lacks, and reach the end of a built-in hotword.
     """
-    if has_open_vocabulary and not fixed_beam:
-        return Pruning(3 + 8.0 * scale, MAX_ACTIVE, 1)
-    return Pruning(float(fixed_beam or 6 + 10 * scale), MAX_ACTIVE, SPARE_HYPOTHESES)
+    beam = 3 + 8 * scale if has_open_vocabulary and not has_hotwords else 6 + 10 * scale
+    min_active = 1 if has_open_vocabulary and not fixed_beam else SPARE_HYPOTHESES
+    return Pruning(float(fixed_beam or beam), MAX_ACTIVE, min_active)
