@@ -55,7 +55,9 @@ def edit_config(model, **changes):
 @pytest.mark.parametrize("seconds", [1, 30, 30.01, 54, 83.3])
 def test_windows_join_to_the_frames_of_one_pass(tmp_path, seconds):
     model, samples = tiny_wav2vec2(tmp_path), chord(seconds)
-    assert scores_of(model, samples) == pytest.approx(logits_of(model, samples).log_softmax(-1).numpy(), abs=1e-2)
+    assert scores_of(model, samples) == pytest.approx(
+        logits_of(model, samples).log_softmax(-1).numpy(), abs=1e-2
+    )
 
 
 @pytest.mark.parametrize("width", [len(LETTERS), len(LETTERS) + 5])
@@ -98,7 +100,9 @@ def test_frame_lengths_of_models_on_filter_banks(tmp_path, family):
     network.save_pretrained(tmp_path)
     (tmp_path / "preprocessor_config.json").write_text(json.dumps(features | {"sampling_rate": RATE}))
     (tmp_path / "vocab.json").write_text(json.dumps(LETTERS))
-    rows_a_second, columns = (50, 160) if family == "Wav2Vec2Bert" else (100, config.encoder_config.num_mel_bins)
+    rows_a_second, columns = (
+        (50, 160) if family == "Wav2Vec2Bert" else (100, config.encoder_config.num_mel_bins)
+    )
     frames = len(network(require_module("torch").zeros(1, 8 * rows_a_second, columns)).logits[0])
     assert describe_model(str(tmp_path)).frame_ms == pytest.approx(8000 / frames, rel=0.03)
 
@@ -132,7 +136,10 @@ def test_transcribe_prints_what_the_recognizer_makes_of_the_logits(run, task, tm
     (tmp_path / "empty.wav").touch()
     (tmp_path / "bad.wav").write_text("not sound")
     (tmp_path / "names.txt").write_text("jo\nq\n")
-    recognizer, lists = graphpipe.Recognizer(graph), ("--slot", "CONTACT=names.txt", "--hotwords", "names.txt")
+    recognizer, lists = (
+        graphpipe.Recognizer(graph),
+        ("--slot", "CONTACT=names.txt", "--hotwords", "names.txt"),
+    )
     context = recognizer.context({"CONTACT": ["jo", "q"]}, ["jo", "q"])
     wanted = recognizer.decode(logits_of(task["model"], chord(3)), context, nbest=2)
 
@@ -200,14 +207,17 @@ def test_the_readme_goes_from_a_model_name_to_text(tmp_path, monkeypatch, capsys
     require_module("transformers")
     transcripts = shared("data/librispeech/tune.text").read_text().splitlines()
     monkeypatch.chdir(tmp_path)
-    shutil.copy(shared("data/librispeech/audio/CLIP.flac"), "call.flac")
+    shutil.copy(shared("data/librispeech/audio/5484-24317-0018.flac"), "call.flac")
     (tmp_path / "sentences.txt").write_text("".join(line.partition(" ")[2] + "\n" for line in transcripts))
-    (tmp_path / "contacts.txt").write_text("NAME\n")
+    shutil.copy(graphpipe.run("lm", "lm.text=sentences.txt").out / "lm.arpa", "lm.arpa")
+    (tmp_path / "contacts.txt").write_text("Chrysippus\nMary Ann\n")
     lines = [line for block in blocks_of(PROJECT / "README.md") for line in block.text.splitlines()]
-    build, transcribe = (shlex.split(line)[1:] for line in lines if " model=" in line or " transcribe " in line)
+    build, transcribe = (
+        shlex.split(line)[1:] for line in lines if " model=" in line or " transcribe " in line
+    )
     run_command(*build)
-    assert "NAME" not in run_command(*transcribe[:3]).stdout.lower()
-    assert "NAME" in run_command(*transcribe).stdout.lower()
+    assert "chrysippus" not in run_command(*transcribe[:3]).stdout.lower()
+    assert "chrysippus" in run_command(*transcribe).stdout.lower()
     (example,) = [block for block in blocks_of(PROJECT / "README.md") if "Transcriber" in block.text]
     exec(example.text, {})
-    assert "WORDS" in capsys.readouterr().out.lower()
+    assert "chrysippus" in capsys.readouterr().out.lower()

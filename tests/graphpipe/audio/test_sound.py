@@ -17,7 +17,13 @@ def sound():
 
 @pytest.mark.parametrize(
     ("name", "rate", "channels"),
-    [("a.wav", 8000, 1), ("a.WAV", 44100, 2), ("a.flac", 48000, 6), ("a.aiff", 22050, 1), ("a.flac", RATE, 1)],
+    [
+        ("a.wav", 8000, 1),
+        ("a.WAV", 44100, 2),
+        ("a.flac", 48000, 6),
+        ("a.aiff", 22050, 1),
+        ("a.flac", RATE, 1),
+    ],
 )
 def test_any_rate_and_channels_give_the_same_samples(sound, tmp_path, name, rate, channels):
     samples = np.tile(chord(5, rate)[:, None], channels)
