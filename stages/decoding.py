@@ -7,6 +7,7 @@ from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage
 from graphpipe.formats.request_lists import RequestLists
 from graphpipe.formats.transcripts import transcripts_text
+from graphpipe.notes import warn
 from graphpipe.target import ChosenTarget, registered_targets
 from graphpipe.types.emissions import Emissions
 
@@ -33,6 +34,21 @@ class Decode(Stage):
         decoding = decode_all(emissions, contexts, may_widen=not registered_targets()[self.target].fixed_beam)
         contexts.warn_of_losses()
         return decoding
+
+
+class WarnOfChangedTLG(Stage):
+    """The search composes its own graph, and never reads TLG."""
+
+    name = "unseen_TLG"
+    gives = ("search_graph",)
+    stored = False
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return bool(pipeline.refiners("TLG"))
+
+    def run(self, search_graph: "SearchGraph") -> "SearchGraph":
+        warn("plugin", "a plugin changes TLG, which decode, tune and target=python do not see")
+        return search_graph
 
 
 class WriteHypotheses(Stage):

@@ -6,6 +6,7 @@ from graphpipe.decode.references import References
 from graphpipe.engine.results import Printout
 from graphpipe.engine.stage import Arguments, Pipeline, Stage
 from graphpipe.errors import ConfigError, did_you_mean
+from graphpipe.formats.request_lists import RequestLists
 from graphpipe.formats.transcripts import read_transcripts
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.lang.speller import Speller
@@ -15,9 +16,10 @@ from graphpipe.types.fst import Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
 
-from .keys import LmScale, TranscriptsFile, WordBonus
+from .keys import LmScale, Slots, TranscriptsFile, WordBonus
 
 if TYPE_CHECKING:
+    from graphpipe.decode.context import Context
     from graphpipe.decode.graph import SearchGraph
     from graphpipe.explain.built import BuiltGrammar
 
@@ -45,6 +47,24 @@ class GatherGrammar(Stage):
         ngrams = Ngrams.of(lm, lm_lexicon.words) if isinstance(lm, NgramModel) else None
         provenance = provenance.of(G).without_rejection()
         return BuiltGrammar(provenance, lexicon, speller, lm, ngrams, self.scale, self.word_bonus)
+
+
+class GatherFixedPhrases(Stage):
+    """The phrases that run-time slots have in every request. They are not in G."""
+
+    name = "fixed_phrases"
+    gives = ("fixed_phrases",)
+    stored = False
+
+    slots: Slots
+
+    def applies(self) -> bool:
+        return any(options.runtime for options in self.slots.values())
+
+    def run(self, search_graph: "SearchGraph") -> "Context":
+        from graphpipe.decode.context import make_context
+
+        return make_context(search_graph, {}, [])
 
 
 class _Explain(Stage):
@@ -75,10 +95,10 @@ class ExplainSentences(_Explain):
                 "or set eval.emissions and eval.text.",
             )
 
-    def run(self, built_grammar: "BuiltGrammar") -> Printout:
+    def run(self, built_grammar: "BuiltGrammar", fixed_phrases: "Context | None" = None) -> Printout:
         from graphpipe.explain.text import explain_sentences
 
-        text = explain_sentences(built_grammar, self.arguments)
+        text = explain_sentences(built_grammar, self.arguments, fixed_phrases)
         # A mistyped utterance id is taken for a sentence.
         hint = self.text and did_you_mean(self.arguments[0], read_transcripts(self.text))
         return Printout(f"{text}\n\nNo utterance has this id. {hint}" if hint else text)
@@ -98,10 +118,11 @@ class ExplainUtterances(_Explain):
         emissions: Emissions,
         built_grammar: "BuiltGrammar",
         search_graph: "SearchGraph",
+        lists: dict[str, RequestLists] | None = None,
     ) -> Printout:
         from graphpipe.decode.requests import Contexts
         from graphpipe.explain.utterance import Judge, explain_utterances
 
         may_widen = not registered_targets()[self.target].fixed_beam
-        judge = Judge(built_grammar, references, Contexts(search_graph, None), may_widen)
+        judge = Judge(built_grammar, references, Contexts(search_graph, lists), may_widen)
         return Printout(explain_utterances(judge, emissions, self.arguments))

@@ -21,6 +21,8 @@ _BYTES_AT_START, _BYTES_PER_WORD, _BYTES_PER_LG_ARC = 172e6, 500, 52
 # For each arc of LG, with a left-biphone chain model and a three-state triphone model of English.
 _HCLG_ARCS, _HCLG_ARCS_PER_HMM_STATE, _GROWTH_BY_RIGHT_CONTEXT = 1.25, 0.9, 1.75
 _BYTES_PER_HCLG_ARC = 16
+# A Recognizer's folder: an arc with its look-ahead, a spelling with its word, and the memory to build it.
+_NETWORK_ARC_BYTES, _SYMBOL_BYTES, _BYTES_PER_NETWORK_BYTE = 8.27, 66, 4.5
 # k2's arcs have 16 bytes. LG.pt adds a word to each, and HLG.pt a token and a row of words.
 _K2_LG_ARC_BYTES, _K2_HLG_ARC_BYTES = 20, 26
 
@@ -34,6 +36,7 @@ class LgSize(NamedTuple):
     width_without_epsilons: int
     last_tokens: int
     memory_bytes: float  # to build it
+    network: "GraphSize"  # G as the Recognizer keeps it, with no LG
 
 
 class GraphSize(NamedTuple):
@@ -99,7 +102,8 @@ def predict_lg(grammar: Fst, spellings: Spellings, num_words: int) -> LgSize:
     states = (
         grammar.num_states + inner_nodes + shared_chains + _SHARE_IN_CHAIN * chain_lengths[word_into].sum()
     )
-    arcs = int(variants @ np.bincount(words, minlength=num_words)) + states
+    spelled_arcs = int(variants @ np.bincount(words, minlength=num_words))
+    arcs = spelled_arcs + states
 
     width = int(is_short.sum()) + len(np.unique(spellings.labels[spellings.offsets[:-1][~is_short]]))
     return LgSize(
@@ -110,7 +114,14 @@ def predict_lg(grammar: Fst, spellings: Spellings, num_words: int) -> LgSize:
         width + int(has_own_state[is_short].sum()),
         last_tokens=len(np.unique(last_labels)),
         memory_bytes=_BYTES_AT_START + _BYTES_PER_WORD * num_words + _BYTES_PER_LG_ARC * arcs,
+        network=_predict_network(grammar.num_states, spelled_arcs + np.count_nonzero(backoffs), spellings),
     )
+
+
+def _predict_network(states: int, arcs: int, spellings: Spellings) -> GraphSize:
+    file_bytes = 8 * states + _NETWORK_ARC_BYTES * arcs + _SYMBOL_BYTES * len(spellings.word)
+    file_bytes += spellings.labels.nbytes
+    return GraphSize(states, arcs, file_bytes, _BYTES_AT_START + _BYTES_PER_NETWORK_BYTE * file_bytes)
 
 
 def _count_backoffs(grammar: Fst) -> Ints:

@@ -27,6 +27,11 @@ class PartNamer:
         """The refiner that made the step (None for the LM), and the parts."""
         maker, changes = trace(self._built, step)
         step = step._replace(cost=step.cost - sum(change.cost for change in changes))
+        if maker == "lists" and self._built.lexicon.silence in self._built.G.arcs_of(step.source)["ilabel"]:
+            maker = "silence"
+        if maker == "lists" and step.ilabel and self._built.word_bonus and self._built.slots_at(step.source):
+            changes.insert(0, Part("word bonus", -self._built.word_bonus))
+            step = step._replace(cost=step.cost + self._built.word_bonus)
         if maker == "silence":
             name = "optional silence, taken" if step.ilabel else "optional silence, left out"
             return maker, [Part(name, step.cost), *changes]
@@ -40,6 +45,8 @@ class PartNamer:
             name = "added by a plugin"
         elif maker == "hotwords":
             name = "hotword that the LM lacks here, with its boost"
+        elif maker == "lists" and not built.slots_at(step.source):
+            name = "hotword that the LM lacks here"
         elif maker == "open_vocabulary":
             is_inside = built.in_spelling_model[step.source]
             name = "spelling model" if is_inside else self._entry("unknown word", step, UNKNOWN_WORDS)

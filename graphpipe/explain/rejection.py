@@ -13,6 +13,7 @@ from graphpipe.types.arrays import gather_rows
 from graphpipe.types.fst import EPSILON
 
 from .built import BuiltGrammar
+from .lists import open_slots
 from .sentence import Matcher, Sentence
 from .walk import DeadEnd
 
@@ -26,6 +27,16 @@ class Rejection:
 
 
 def reject(built: BuiltGrammar, sentence: Sentence, end: DeadEnd) -> Rejection:
+    rejection = _rejection(built, sentence, end)
+    hints = [
+        f"\nThe run-time slot {name} can come here, if a request's list has the phrase. "
+        f"In a sentence, <{name}> stands for any."
+        for name in open_slots(built, end)
+    ]
+    return Rejection(rejection.text + "".join(hints), rejection.is_vocabulary)
+
+
+def _rejection(built: BuiltGrammar, sentence: Sentence, end: DeadEnd) -> Rejection:
     if end.place == len(sentence.text):
         return Rejection(f"The sentence cannot end here. {_next_words(built, end)}", False)
     begin, stop = sentence.word_span(end.place)

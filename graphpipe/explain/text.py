@@ -2,21 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from graphpipe.columns import aligned
+from graphpipe.decode.context import Context
 from graphpipe.grammar.silence import SILENCE_WORD
 from graphpipe.lang.pieces import CONTINUES
 
 from .account import WordAccount, account_for
 from .built import BuiltGrammar
+from .lists import with_lists, with_tags_as_calls
 from .rejection import reject
 from .sentence import Sentence, sentences_in
 from .walk import DeadEnd, SentenceGraph, Walker
 
 
-def explain_sentences(built: BuiltGrammar, arguments: Sequence[str]) -> str:
+def explain_sentences(built: BuiltGrammar, arguments: Sequence[str], context: Context | None = None) -> str:
+    """`context` has the phrases that are always in the run-time slots."""
+    sentences = [with_tags_as_calls(words, context) for words in sentences_in(arguments)]
+    built = with_lists(built, context, list(chain(*sentences)))
     walker = built.walker()
-    return "\n\n".join(_explain_sentence(built, walker, words) for words in sentences_in(arguments))
+    return "\n\n".join(_explain_sentence(built, walker, words) for words in sentences)
 
 
 def _explain_sentence(built: BuiltGrammar, walker: Walker, words: list[str]) -> str:

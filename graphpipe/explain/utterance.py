@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from graphpipe.columns import aligned
-from graphpipe.decode.context import Context
+from graphpipe.decode.context import Context, make_context
 from graphpipe.decode.decoding import BestPath, best_path
 from graphpipe.decode.prepare import network_of_grammar
 from graphpipe.decode.pruning import Pruning
@@ -27,6 +27,7 @@ from graphpipe.types.fst import Fst
 from graphpipe.units import counted
 
 from .built import BuiltGrammar
+from .lists import with_lists
 from .rejection import reject
 from .text import accounts_table
 from .walk import DeadEnd, SentenceGraph, Walker
@@ -57,22 +58,31 @@ class Judge:
     def _walker(self) -> Walker:
         return self.built.walker(any_case=True)
 
+    @cached_property
+    def _without_lists(self) -> Context:
+        return make_context(self.contexts.graph, {}, [])
+
     def judge(self, utterance: str, scores: Floats, in_detail: bool) -> Verdict:
         said, context = self.references.transcripts[utterance], self.contexts[utterance]
         winner = best_path(scores, context, context.graph.pruning, self.may_widen)
-        heard = winner.words
-        is_right = self.references.units(said) == self.references.units(heard)
-        if is_right and not in_detail:
+        if not in_detail and self.references.units(said) == self.references.units(winner.words):
             return Verdict(None, "")
+        built = with_lists(self.built, context, [*said, *winner.words])
+        judge = self if built is self.built else replace(self, built=built)
+        return judge._verdict(utterance, scores, winner, in_detail)
+
+    def _verdict(self, utterance: str, scores: Floats, winner: BestPath, in_detail: bool) -> Verdict:
+        said, heard = self.references.transcripts[utterance], winner.words
+        is_right = self.references.units(said) == self.references.units(heard)
         sentence = self._walker.matcher.sentence(said, cut_all=self.references.by_character)
         found = self._walker.walk(sentence)
-        forced = self._force(found.fst, scores, context) if isinstance(found, SentenceGraph) else None
+        forced = self._force(found.fst, scores) if isinstance(found, SentenceGraph) else None
         blame: Blame | None
         if is_right:
             blame, reason = None, "Decoded rightly."
         elif isinstance(found, DeadEnd) and winner.result.rejected:
             blame, reason = None, f"Rejected rightly. {reject(self.built, sentence, found).text}"
-        elif isinstance(found, DeadEnd) and reject_labels(context.graph.words):
+        elif isinstance(found, DeadEnd) and reject_labels(self.contexts.graph.words):
             cause = reject(self.built, sentence, found).text
             blame, reason = "rejection", f"A higher lm.reject_strength may reject it. {cause}"
         elif winner.result.rejected:
@@ -98,9 +108,9 @@ class Judge:
                 text += self._word_table("winner", self._walker.walk(self._walker.matcher.sentence(heard)))
         return Verdict(blame, text)
 
-    def _force(self, graph: Fst, scores: Floats, context: Context) -> BestPath | None:
-        """Build the graph of this sentence alone, and search it without a beam."""
-        arcs = graph.arcs.copy()
+    def _force(self, graph: Fst, scores: Floats) -> BestPath | None:
+        """Search the graph of this sentence alone, without a beam. It has the costs of the lists already."""
+        arcs, context = graph.arcs.copy(), self._without_lists
         arcs["cost"] -= self.built.spelling_costs[arcs["ilabel"]]
         lexicon = self.built.lexicon
         used = lexicon.spellings.take(np.flatnonzero(np.isin(lexicon.spellings.word, arcs["ilabel"])))
@@ -137,7 +147,7 @@ def explain_utterances(judge: Judge, emissions: Emissions, ids: Sequence[str]) -
     missing = [utterance for utterance in wanted if utterance not in verdicts]
     if missing and (ids or not verdicts):
         raise ConfigError(
-            f"These utterances are not in both eval.emissions and eval.text: {examples(missing)}",
+            f"These utterances are not in both the test speech and eval.text: {examples(missing)}",
             "Check the ids.",
         )
     return "\n\n".join(verdicts[one].text for one in wanted) if ids else _errors_text([*verdicts.values()])

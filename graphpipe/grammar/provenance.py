@@ -14,7 +14,7 @@ from .backoff import find_backoff_state, is_backoff_state
 from .matching import NO_STATE, has_same_arcs, match_states
 from .slots.layout import OUTSIDE, SlotLayout
 
-Refiner = Literal["slots", "weights", "hotwords", "open_vocabulary", "silence", "reject", "plugin"]
+Refiner = Literal["slots", "weights", "hotwords", "open_vocabulary", "silence", "reject", "lists", "plugin"]
 
 
 @artifact

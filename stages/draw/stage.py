@@ -13,6 +13,7 @@ from graphpipe.types.fst import Fst, FstStream
 from .pipeline import pipeline_dot
 
 if TYPE_CHECKING:
+    from graphpipe.decode.context import Context
     from graphpipe.explain.built import BuiltGrammar
 
 
@@ -76,8 +77,10 @@ class DrawL(_Draw):
 class DrawG(_Draw):
     name, subject = "draw_G", "G"
 
-    def run(self, built_grammar: "BuiltGrammar") -> Printout:
-        return self.draw(built_grammar, built_grammar.G)
+    def run(self, built_grammar: "BuiltGrammar", fixed_phrases: "Context | None" = None) -> Printout:
+        from graphpipe.explain.draw.parts import grammar_dot
+
+        return self.printout(grammar_dot(built_grammar, self.arguments, fixed_phrases))
 
 
 class DrawLG(_Draw):

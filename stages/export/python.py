@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from graphpipe.compile.ctc.shapes import TopologyName
+from graphpipe.compile.forecast import GraphSize, LgSize
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.notes import examples, note, warn
 from graphpipe.target import Target
@@ -12,6 +14,12 @@ if TYPE_CHECKING:
 
 class Python(Target):
     name, decoder = "python", "graphpipe.Recognizer"
+
+    def predict(self, lg: LgSize, topology: TopologyName) -> dict[str, GraphSize]:
+        from graphpipe.decode.folder import GRAPH_FILE
+
+        # The memory for LG is counted anyway, and this target builds none.
+        return {GRAPH_FILE: lg.network._replace(memory_bytes=lg.network.memory_bytes - lg.memory_bytes)}
 
     def run(self, search_graph: "SearchGraph") -> OutputFiles:
         from graphpipe.decode.context import make_context

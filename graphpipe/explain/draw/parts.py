@@ -9,16 +9,26 @@ import numpy as np
 from graphpipe.compile.ctc.shapes import TopologyName
 from graphpipe.compile.ctc.transducer import topology_fst
 from graphpipe.compile.lexicon_fst import lexicon_fst
+from graphpipe.decode.context import Context
 from graphpipe.errors import GraphpipeError
 from graphpipe.explain.built import BuiltGrammar
+from graphpipe.explain.lists import with_lists, with_tags_as_calls
 from graphpipe.explain.rejection import reject
 from graphpipe.explain.sentence import sentences_in
 from graphpipe.explain.walk import DeadEnd, SentenceGraph
+from graphpipe.grammar.slots.runtime import call_word
 from graphpipe.types.fst import Fst
 
 from .graphs import Drawing, check_size
 
 _EPSILON_SHOWN = "ε"
+
+
+def grammar_dot(built: BuiltGrammar, arguments: Sequence[str], context: Context | None) -> str:
+    """`context` has the phrases that are always in the run-time slots."""
+    if words := with_tags_as_calls(list(chain(*sentences_in(arguments))), context):
+        built = with_lists(built, context, words)
+    return graph_dot(built, "G", built.G, words)
 
 
 def graph_dot(built: BuiltGrammar, name: str, graph: Fst, arguments: Sequence[str]) -> str:
@@ -35,6 +45,9 @@ def graph_dot(built: BuiltGrammar, name: str, graph: Fst, arguments: Sequence[st
         caption = f"{name}: {graph.describe()}"
     if built.provenance.is_revised_by("plugin"):
         caption = f"{caption}\nA plugin changed G"
+    slots = built.provenance.slots
+    if graph is not built.G and slots and any(call_word(slot) in built.lexicon.words for slot in slots.names):
+        caption = f"{caption}\nWithout the run-time slots, which only G has"
     outputs, states = (_EPSILON_SHOWN, *built.names[1:]), part.states.tolist()
     if graph is built.G:
         return Drawing(part.fst, outputs, outputs, list(_describe_states(built, states)), path).dot(caption)

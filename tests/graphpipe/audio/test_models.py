@@ -160,9 +160,9 @@ def test_transcribe_prints_what_the_recognizer_makes_of_the_logits(run, task, tm
 
 def test_models_that_do_not_fit_are_refused(run, task, tmp_path):
     graph = run(task).out
-    with pytest.raises(ConfigError, match="has a in column 0, but the graph has |"):
+    with pytest.raises(ConfigError, match=r"has a in column 0, but the graph has \|"):
         graphpipe.Transcriber(graph, tiny_wav2vec2(tmp_path / "other", tokens=["a", "|", *LETTERS[2:]]))
-    with pytest.raises(ConfigError, match="leave out lang.tokens"):
+    with pytest.raises(ConfigError, match=r"leave out lang\.tokens"):
         run(task | {"lang.tokens": str(tmp_path / "other/vocab.json")})
     with pytest.raises(ConfigError, match="is not a folder"):
         run(task | {"model": str(tmp_path / "absent")})
