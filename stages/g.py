@@ -1,11 +1,15 @@
 """The LM as a graph over the lexicon's words, and that graph once all refiners are done."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphpipe.engine.stage import Stage
 from graphpipe.errors import GraphpipeError
 from graphpipe.grammar.marks import MarkedGrammar, with_marks
 from graphpipe.grammar.provenance import Provenance
+from graphpipe.grammar.spoken import spoken_forms
+from graphpipe.lang.speller import Speller
 from graphpipe.lang.token_lm import named_by_tokens
 from graphpipe.lm.from_graph import graph_to_fst
 from graphpipe.lm.from_ngrams import UNIGRAM_STATE, ngrams_to_fst
@@ -36,5 +40,8 @@ class MarkGrammar(Stage):
     gives = ("marked_grammar",)
     stored = False
 
-    def run(self, G: Fst, lexicon: Lexicon, provenance: Provenance) -> MarkedGrammar:
-        return with_marks(provenance.of(G), lexicon)
+    def run(
+        self, G: Fst, lexicon: Lexicon, provenance: Provenance, lm_lexicon: Lexicon, speller: Speller
+    ) -> MarkedGrammar:
+        spoken = spoken_forms(lexicon.words, lm_lexicon.words, speller)
+        return replace(with_marks(provenance.of(G), lexicon), spoken=spoken)
