@@ -43,6 +43,7 @@ class CheckInputs(Stage):
         # Taken only so that their files are read and checked.
         slot_layout: object = None,
         hotwords: object = None,
+        lists_fit: object = None,
     ) -> Printout:
         speller = token_speller(speller, lm.words.names, self.unit) or speller
         tokens = speller.tokens

@@ -224,7 +224,8 @@ def require_emissions(pipeline: Pipeline) -> None:
     if not pipeline.sources("emissions"):
         raise ConfigError(
             "There is nothing to decode.",
-            "Add eval.emissions=FILE and eval.text=FILE. The sample has +eval=bpe500, char and phone.",
+            "Add eval.emissions=FILE (or eval.audio) and eval.text=FILE. "
+            "The sample has +eval=bpe500, char and phone.",
         )
 
 
@@ -253,7 +254,9 @@ HotwordStrength = Annotated[
 ]
 FrameMs = Annotated[
     float,
-    setting("eval.frame_ms", 20.0, "The milliseconds that a frame stands for, for times and speeds.", gt=0),
+    setting(
+        "eval.frame_ms", 20.0, "Without `model`: the milliseconds of a frame, for times and speeds.", gt=0
+    ),
 ]
 
 

@@ -2,9 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from graphpipe.engine.stage import FilePath, Stage, setting
+from graphpipe.engine.stage import FilePath, Pipeline, Stage, setting
 from graphpipe.formats.request_lists import RequestLists, listed_files, read_request_lists
+from graphpipe.notes import examples, note
+from graphpipe.units import counted
+
+from .keys import Slots
+
+if TYPE_CHECKING:
+    from graphpipe.decode.graph import SearchGraph
 
 
 class ReadLists(Stage):
@@ -28,3 +36,28 @@ class ReadLists(Stage):
     def run(self) -> dict[str, RequestLists]:
         assert self.path
         return read_request_lists(self.path)
+
+
+class CheckLists(Stage):
+    """For `graphpipe check`: makes every request's context, so that its faults and losses show."""
+
+    name = "lists_fit"
+    gives = ("lists_fit",)
+    stored = False
+
+    slots: Slots
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return bool(pipeline.sources("lists")) or any(options.runtime for options in self.slots.values())
+
+    def run(self, search_graph: "SearchGraph", lists: dict[str, RequestLists] | None = None) -> None:
+        from graphpipe.decode.requests import Contexts
+
+        if names := [slot.name for slot in search_graph.runtime_slots]:
+            note("lists", f"filled for each request, which only target=python can do: {examples(names)}")
+        if lists:
+            note("lists", f"eval.lists has {counted(len(lists), 'utterance')}")
+        contexts = Contexts(search_graph, lists)
+        for utterance in lists or [""]:
+            contexts[utterance]
+        contexts.warn_of_losses()

@@ -84,7 +84,8 @@ class _Planner:
         origins = self.pipeline.sources(artifact)
         if len(origins) > 1:
             names = " and ".join(stage.name for stage in origins)
-            keys = ", ".join(key for stage in origins for key, _ in stage.input_files()) or "their keys"
+            given = [item for stage in origins for item in stage.cache_parameters().items()]
+            keys = ", ".join(key for key, value in given if isinstance(value, Path)) or "their keys"
             raise ConfigError(
                 f"The stages {names} each give {artifact}.", f"Keep one of {keys}, and set the rest to null."
             )

@@ -120,6 +120,13 @@ def test_the_predicted_bytes_are_those_of_the_targets_graphs(run, tmp_path, keys
     assert predicted == pytest.approx(built, rel=0.15)
 
 
+def test_the_predicted_size_of_a_recognizers_folder(run, tmp_path):
+    settings = settings_for(tmp_path, **sample("bpe_500", 3)) | {"target": "python"}
+    predicted, built = predicted_and_built_megabytes(run, settings)
+    # The folder also holds the tokenizer, which counts for much beside an LM as small as this.
+    assert 0.75 * built < predicted <= built
+
+
 def test_compact_is_named_where_exact_ctc_is_quadratic(run, tmp_path):
     characters = [chr(0x4E00 + index) for index in range(800)]
     words = [*characters, *map("".join, pairwise(characters))]

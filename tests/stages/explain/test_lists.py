@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 from graphpipe import Recognizer
+from graphpipe.engine.registry import registered_stages
+from graphpipe.engine.stage import Stage
+from graphpipe.errors import ConfigError
 
 TOKENS = ["<blk>", "|", *"abcdefghijklmnopqrstuvwxyz", "SIL"]
 SENTENCES = "call <CONTACT> now\ncall <CONTACT>\nplay the song now\nplay some jazz\nthe cat sat\n"
@@ -77,9 +80,9 @@ def test_the_reference_costs_what_the_search_pays(run, task, tmp_path, options, 
     assert list(map(float, reference[:3])) == pytest.approx(list(map(float, winner[:3])), abs=2e-3)
     assert total_in(shown) == pytest.approx(float(winner[1]), abs=2e-3)
     assert all(f"  {part}\n" in shown for part in parts) and "<silence>" not in shown
-    assert shown.count("word bonus") == len(text.split()) * ("lm.word_bonus" in options) - shown.count(
-        "lacks"
-    ) * ("lm.word_bonus" in options)
+    if "lm.word_bonus" in options:
+        # A new word's cost is the median of G's, which has the bonus in it.
+        assert shown.count("word bonus") == len(text.split()) - text.count("zydeco")
 
 
 def test_a_name_that_the_list_lacks_is_blamed_on_the_vocabulary(run, task, tmp_path):
@@ -103,3 +106,26 @@ def test_drawings(run, task):
     assert "Without the run-time slots" in printed(
         run, task | {"draw.graph": "LG"}, "the cat", command="draw"
     )
+
+
+def test_check_reads_the_lists(run, task, tmp_path):
+    (tmp_path / "fixed.txt").write_text("mum\n李\n")
+    shown = printed(run, task, command="check")
+    assert "only target=python can do: CONTACT" in shown and "dropped: 李" in shown
+    task = with_speech(task, tmp_path, "call jo", "call jo")
+    (tmp_path / "lists.jsonl").write_text('{"id": "one", "slots": {"CONTACTS": ["jo"]}}')
+    with pytest.raises(ConfigError, match="no run-time slot CONTACTS"):
+        run(task, "check")
+
+
+def test_a_plugin_on_tlg_gets_a_warning(run, task, monkeypatch):
+    class ChangeTLG(Stage):
+        name, gives = "change_TLG", ("TLG",)
+
+        def run(self, TLG):
+            return TLG
+
+    assert "plugin" not in [note.topic for note in run(task).notes]
+    stages = (*registered_stages(), ChangeTLG)
+    monkeypatch.setattr("graphpipe.config.schema.registered_stages", lambda: stages)
+    assert any("a plugin changes TLG" in note.text for note in run(task).notes)
