@@ -63,15 +63,15 @@ class ModelCase:
         self.is_upper, self.is_lower = small < _STRAYS * capitals, capitals < _STRAYS * small
         letters = set(filter(str.isalpha, "".join(tokens)))
         self._is_turkic = len(letters) <= _MOST_LETTERS and is_turkic(tokens)
-        self._sharp_s = next((letter for letter in "ẞß" if letter in letters), "SS")
+        self.sharp_s = next((letter for letter in "ẞß" if letter in letters), "SS")
 
     def forms(self, words: Sequence[str]) -> list[Recase]:
         """The forms in which to try these words, best first."""
         small: list[Recase] = [lower]
-        capital: list[Recase] = [upper if self._sharp_s == "SS" else partial(upper, sharp_s=self._sharp_s)]
+        capital: list[Recase] = [upper if self.sharp_s == "SS" else partial(upper, sharp_s=self.sharp_s)]
         if self._is_turkic or is_turkic(words):
             small.insert(0, partial(lower, turkic=True))
-            capital.insert(0, partial(upper, turkic=True, sharp_s=self._sharp_s))
+            capital.insert(0, partial(upper, turkic=True, sharp_s=self.sharp_s))
         # Folding is for a model without ß or ς.
         if self.is_upper:
             return [*capital, str, str.upper]

@@ -21,6 +21,7 @@ from graphpipe.types.tokens import (
 from . import kinds
 from .piece_models import is_sentencepiece_model, read_sentencepiece_model
 from .text import open_text, read_head, read_lines, split_fields
+from .token_lines import deepspeech_labels, padding_of, rows_of, with_word_starts
 
 MAX_TOKENS = 1_000_000
 MAX_TOKEN_LENGTH = 1000
@@ -29,9 +30,8 @@ _SCORE = re.compile(r"-[0-9]{1,9}(\.[0-9]*)?([eE](-[0-9]+|\+?0?[0-9]))?|0(\.0*)?
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _LAYOUTS = "Write every line as `token id`, or every line as just the token."
 _OWN_FILE = "Use the token file that came with the model, unedited."
-_COMMENT = re.compile(r"#.*[ \t][^ \t0-9-]")
 _BASE64 = re.compile("(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=|=)?")
-_FAIRSEQ_FILE = re.compile(r"dict(\..+)?\.txt(\.\w+)?")
+_FAIRSEQ_FILE = re.compile(r"dict(\..+)?\.txt(\.\w+)?", re.IGNORECASE)
 _FAIRSEQ_FIRST = ("<s>", "<pad>", "</s>", "<unk>")
 # In brackets, so that no word is spelled with it.
 _EMPTY_NAME = "<empty>"
@@ -117,12 +117,12 @@ def _read_lines(path: Path) -> TokenFile:
         if line:
             lines[number] = line
             _check_count(path, len(lines))
-    if labels := _deepspeech_labels(lines):
+    if labels := deepspeech_labels(lines):
         return replace(_read_list(path, labels), blank="last")
-    rows = _rows_of(lines)
+    rows = rows_of(lines)
     if 2 * sum(len(fields) == 1 for fields in rows.values()) >= len(rows):
-        return _read_list(path, _with_word_starts(lines, 1))
-    rows = _rows_of(_with_word_starts(lines, 2))
+        return _read_list(path, with_word_starts(path, lines, 1))
+    rows = rows_of(with_word_starts(path, lines, 2))
     for number, fields in rows.items():
         if len(fields) == 1 and lines[number].startswith(" "):
             fields.insert(0, " ")
@@ -135,10 +135,6 @@ def _read_lines(path: Path) -> TokenFile:
         return TokenFile(Dialect.SCORED_PIECES, *_by_id(path, entries), scores=scores)
     _check_values(path, rows, _ID, "an id")
     return _read_table(path, [(number, name, int(value)) for number, (name, value) in rows.items()])
-
-
-def _rows_of(lines: dict[int, str]) -> dict[int, list[str]]:
-    return {number: fields for number, line in lines.items() if (fields := split_fields(line))}
 
 
 def _read_table(path: Path, entries: list[Entry]) -> TokenFile:
@@ -154,38 +150,6 @@ def _read_table(path: Path, entries: list[Entry]) -> TokenFile:
     return TokenFile(Dialect.TABLE, *_by_id(path, entries))
 
 
-def _deepspeech_labels(lines: dict[int, str]) -> dict[int, str]:
-    """The other lines, if these are comments and one character a line, as in DeepSpeech's alphabet.txt."""
-    if not any(map(_COMMENT.match, lines.values())):
-        return {}
-    labels = {number: line.replace("\\#", "#") for number, line in lines.items() if line[0] != "#"}
-    return labels if all(len(line.strip(" \t")) <= 1 for line in labels.values()) else {}
-
-
-def _with_word_starts(lines: dict[int, str], width: int) -> dict[int, str]:
-    """▁ for the spaces that open pieces. They are no indentation if a piece is also listed without them."""
-    pieces = {number: fields[0] for number, fields in _rows_of(lines).items() if len(fields) == width}
-    opening = {piece for number, piece in pieces.items() if lines[number][0] == " "}
-    if opening.isdisjoint(piece for number, piece in pieces.items() if lines[number][0] != " "):
-        return lines
-    padding = _padding(lines)
-
-    def marked(line: str) -> str:
-        line = line[: len(line) - padding]
-        rest = line.lstrip(" ")
-        spaces = len(line) - len(rest)
-        if spaces and width == 2 and len(split_fields(rest)) == 1:
-            return f"{WORD_START * max(spaces - 1, 1)} {rest}"
-        return WORD_START * spaces + rest
-
-    return {number: text for number, line in lines.items() if (text := marked(line))}
-
-
-def _padding(lines: dict[int, str]) -> int:
-    """How many blanks all lines end in."""
-    return min((len(line) - len(line.rstrip(" \t")) for line in lines.values()), default=0)
-
-
 def _check_values(path: Path, rows: dict[int, list[str]], pattern: re.Pattern[str], what: str) -> None:
     for number, (name, value) in rows.items():
         if not pattern.fullmatch(value):
@@ -194,7 +158,7 @@ def _check_values(path: Path, rows: dict[int, list[str]], pattern: re.Pattern[st
 
 def _read_list(path: Path, lines: dict[int, str]) -> TokenFile:
     # A line of blanks is the space only if it has one more of them than the other lines end in.
-    padding = _padding(lines)
+    padding = padding_of(lines)
     entries: list[Entry] = []
     for number, line in lines.items():
         fields = split_fields(line) or [" "] * (line[0] == " " and len(line) == padding + 1)

@@ -19,6 +19,7 @@ from graphpipe.types.symbols import BACKOFF_NAME, EPSILON_NAME, SENTENCE_END, SE
 from graphpipe.units import counted
 
 from .corpus import Corpus, Unit
+from .normalize import Normalizer
 
 BLOCK_CHARACTERS = 1 << 18
 # From fewer lines than this, ids cannot be told from words.
@@ -31,7 +32,8 @@ _ID_WITH_SPACE = re.compile(r"(?m)^[ \t]*\S+[^\S \t\n]\S*")
 _JOINED_FIELDS = re.compile(r"[,;|].")
 # What does not belong in a word, and in what share of the words it passes without a warning.
 _STRAYS = {
-    "punctuation": (re.compile(r"\w[,;!?]$|\w\w[.:]$|[，。！？；]"), 0.02),
+    "punctuation": (re.compile(r"\w[,;!?]$|\w\w[.:]$|[，。！？；।؟،]"), 0.02),
+    "a number": (re.compile(r"^[$€£]?\d[\d.,:]*%?$"), 0.01),
     "unusual white space": (re.compile(r"\s"), 0.0),
 }
 # Longer than nearly any word of Chinese, Japanese or Thai.
@@ -39,7 +41,11 @@ _UNSEGMENTED = re.compile(r"[\u0e00-\u0e7f]{16}|[\u3040-\u30ff\u3400-\u9fff]{5}"
 
 
 def read_corpus(
-    path: Path, unit: Unit | None = None, has_ids: bool | None = None, ids_key: str = "lm.text_ids"
+    path: Path,
+    unit: Unit | None = None,
+    has_ids: bool | None = None,
+    ids_key: str = "lm.text_ids",
+    normalizer: Normalizer | None = None,
 ) -> Corpus:
     """One sentence a line. Without a `unit`, it must be cut into words.
 
@@ -51,7 +57,7 @@ def read_corpus(
     if has_ids and not ids:
         _warn_of_repeated_ids(path, ids_key)
     blocks = with_progress(_blocks(path, bool(has_ids)), "reading the text")
-    corpus = _with_words(path, Corpus.of_text(blocks, unit))
+    corpus = _with_words(path, (normalizer.corpus_of if normalizer else Corpus.of_text)(blocks, unit))
     _refuse_reserved_words(path, corpus)
     counts = np.bincount(corpus.ids, minlength=len(corpus.words))
     if unit is None and counts[_matching(_UNSEGMENTED, corpus)].sum() > corpus.num_words / 2:
@@ -61,7 +67,10 @@ def read_corpus(
             "the text is not cut into words.",
             "Put spaces between the words, or count characters: lm.unit=char. To go on, set lm.unit=word.",
         )
-    _warn_of_strays(corpus, counts)
+    if normalizer:
+        note("lm", normalizer.describe())
+    else:
+        _warn_of_strays(corpus, counts)
     return corpus
 
 
@@ -70,9 +79,11 @@ def begins_with_ids(path: Path) -> bool:
     return bool(_apparent_ids(path, _DIGIT.search, is_test=False))
 
 
-def read_test_text(path: Path, unit: Unit | None, has_ids: bool) -> Corpus:
+def read_test_text(
+    path: Path, unit: Unit | None, has_ids: bool, normalizer: Normalizer | None = None
+) -> Corpus:
     lines = "\n".join(map(" ".join, read_transcripts(path).values())) if has_ids else read_text(path)
-    return _with_words(path, Corpus.of_text([lines], unit))
+    return _with_words(path, (normalizer.corpus_of if normalizer else Corpus.of_text)([lines], unit))
 
 
 def is_transcripts(path: Path, known: Symbols, unit: Unit | None) -> bool:
@@ -173,4 +184,5 @@ def _warn_of_strays(corpus: Corpus, counts: Ints) -> None:
         having = _matching(pattern, corpus)
         if (count := counts[having].sum()) > tolerated_share * corpus.num_words:
             shown = examples([repr(name) for name in compress(corpus.words.names, having)])
-            note("warning", f"{what} in {counted(count, 'word')} of the text counts as spelling: {shown}")
+            text = f"{what} in {counted(count, 'word')} of the text counts as spelling: {shown}"
+            note("warning", f"{text}; for written text, set lm.normalize=true or to its language")

@@ -11,6 +11,7 @@ from graphpipe.lang.speller import Speller
 from graphpipe.lang.token_lm import in_shifted_ids, in_tokens
 from graphpipe.lm.corpus import Corpus, CutText, as_words
 from graphpipe.lm.from_graph import read_lm_graph
+from graphpipe.lm.normalize import Normalizer
 from graphpipe.lm.steps import model_of_text
 from graphpipe.lm.tagging import SlotPhrases
 from graphpipe.lm.text_file import read_corpus
@@ -74,11 +75,16 @@ class EstimateLm(Stage):
     def applies(self) -> bool:
         return self.text is not None
 
-    def run(self, slot_phrases: SlotPhrases | None = None, cut_text: CutText = as_words) -> NgramModel:
+    def run(
+        self,
+        slot_phrases: SlotPhrases | None = None,
+        cut_text: CutText = as_words,
+        normalizer: Normalizer | None = None,
+    ) -> NgramModel:
         assert self.text
         if is_grammar(self.text):
             raise InputError(self.text, None, "this is a grammar, not text.", "Give it as lm.grammar.")
-        corpus = cut_text(read_corpus(self.text, self.unit, self.has_ids))
+        corpus = cut_text(read_corpus(self.text, self.unit, self.has_ids, normalizer=normalizer))
         return model_of_text(self.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slot_phrases)
 
 
@@ -111,7 +117,7 @@ class ReadSlotPhrases(Stage):
     def applies(self) -> bool:
         return self.tag_slots
 
-    def run(self) -> SlotPhrases:
+    def run(self, normalizer: Normalizer | None = None) -> SlotPhrases:
         slots = self.slots.items()
         lists = {
             name: read_slot_phrases(name, slot)
@@ -120,9 +126,10 @@ class ReadSlotPhrases(Stage):
         }
         if not lists:
             raise ConfigError("lm.tag_slots is set, but no slot is a phrase list.", "Add +slots.NAME=FILE.")
+        spoken = normalizer.rewrite if normalizer else str
         return {
             f"<{name}_SLOT>": Corpus.of_text(
-                ["\n".join(map(phrases.text_of, range(len(phrases))))], self.unit
+                [spoken("\n".join(map(phrases.text_of, range(len(phrases)))))], self.unit
             )
             for name, phrases in lists.items()
         }
