@@ -42,7 +42,8 @@ class CharacterSet:
     def _ways(self, character: str) -> Iterator[str]:
         """The most composed first: Vietnamese models have ê, and its tone as a token of its own."""
         yield character
-        base, *marks = parts = normalize("NFD", character)
+        parts = normalize("NFD", character)
+        base, marks = parts[0], parts[1:]
         for count in reversed(range(len(marks))):
             for joined in combinations(marks, count):
                 rest = "".join(mark for mark in marks if mark not in joined)

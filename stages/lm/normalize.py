@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from graphpipe.engine.stage import Stage, setting
+from graphpipe.engine.stage import Pipeline, Stage, setting
 from graphpipe.lang.alphabet import are_phones, cased_names
 from graphpipe.letter_case import ModelCase
 from graphpipe.lm.normalize import Normalizer, known_language
@@ -56,8 +56,8 @@ class MatchModelCase(Stage):
     tokens: TokensFile
     tokenizer: TokenizerFile
 
-    def applies(self) -> bool:
-        return bool(self.language and (self.tokens or self.tokenizer))
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return bool(self.language and (self.tokens or self.tokenizer or pipeline.sources("speech_model")))
 
     def run(self, normalizer: Normalizer, tokens: Tokens) -> Normalizer:
         case = ModelCase(cased_names(tokens))
