@@ -67,7 +67,7 @@ def number_words(
     is_kept = spellings.covers(len(lm.words))
     is_kept[[lm.words.ids[name] for name in placeholders if name in lm.words]] = True
     kept = [lm.words.names[word] for word in np.flatnonzero(is_kept).tolist()]
-    of_tokens = speller.given and speller.given.of_tokens
+    of_tokens = speller.given.of_tokens if speller.given else None
     if words_file and isinstance(lm, NgramModel):
         table = word_table(read_symbol_table(words_file))
     elif speller.given and speller.keeps_ids:

@@ -32,7 +32,7 @@ NEMO_OFFSET = 100
 SPACE_NAME = "<space>"
 # What an LM of letters may call the separator. An ARPA file cannot hold a space.
 _SEPARATOR_NAMES = (SPACE_NAME, "<SPACE>", "<sp>", "|", WORD_START)
-# Fewer words with the mark of a piece than this are leftovers of the text.
+# Marked words are leftovers of the text if they are less than this share of both the words and the tokens.
 _STRAYS = 0.1
 
 
@@ -148,7 +148,8 @@ def _are_tokens(words: Sequence[str], tokens: Tokens) -> bool:
     labels = _labels_of(words, tokens)
     others = [word for word in words if word not in labels]
     are_letters = tokens.separator_label and all(len(word) == 1 for word in others)
-    if others and (are_letters or (not tokens.separator_label and len(marked) > _STRAYS * len(words))):
+    are_pieces = not tokens.separator_label and len(marked) > _STRAYS * min(len(words), len(tokens.names))
+    if others and (are_letters or are_pieces):
         raise ConfigError(
             f"This looks like an LM over tokens ({examples(marked)}), but the model lacks {examples(others)}",
             "Check that both have the same tokenizer. To go on without those, set lm.unit=token; "

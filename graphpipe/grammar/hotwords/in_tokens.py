@@ -9,12 +9,14 @@ import numpy as np
 from graphpipe.formats.phrases import PhraseList
 from graphpipe.lang.speller import Speller
 from graphpipe.lang.token_lm import token_names
+from graphpipe.notes import warn
 from graphpipe.types.arrays import Floats, Ints, offsets_of
 from graphpipe.types.fst import EPSILON, Fst, make_arcs
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, Symbols
 from graphpipe.types.tokens import Tokens
 
+from .aliases import is_alias
 from .boost import costs_in
 from .edges import EDGE_AFTER, EDGE_BEFORE, WORD_EDGE, edges_of, texts_by_label, with_edge_arcs, word_texts
 from .penalties import apply_hotwords, split_by_sign
@@ -36,14 +38,19 @@ class TokenWords:
         self._names, self._num_words = token_names(tokens), num_words
         self._word_of = dict(zip(labels.tolist(), words.tolist(), strict=True))
         self._edges = list(map(edges_of, texts))
-        self._spaces = {label for label, text in enumerate(texts) if text.isspace()}
+        self._spaces = {label for label in self._word_of if texts[label].isspace()}
 
     def match(self, phrases: PhraseList, speller: Speller) -> Matched:
         """The new words are the tokens that the LM lacks."""
         matched = match_phrases(phrases, _NO_WORDS, speller)
+        if any(map(is_alias, matched.new_names)):
+            warn(
+                "hotwords",
+                "an LM over tokens outputs hotwords as they are spoken, not in their written forms",
+            )
         ways = self._ways_of_words(matched.new_spellings, len(matched.new_names))
         words, offsets = (matched.words - 1).tolist(), matched.offsets.tolist()
-        word_of, new = dict(self._word_of), []
+        word_of, new = dict(self._word_of), list[int]()
         rows: dict[tuple[int, Way], None] = {}
         for entry, begin, end in zip(matched.entries.tolist(), offsets, offsets[1:], strict=False):
             first, *rest = (ways[word] for word in words[begin:end])
