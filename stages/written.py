@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graphpipe.engine.stage import Stage
+from graphpipe.engine.stage import Pipeline, Stage
 from graphpipe.target import ChosenTarget
 
 from .keys import WrittenForms
@@ -17,8 +17,9 @@ class KeepWritten(Stage):
     target: ChosenTarget
     written_forms: WrittenForms
 
-    def applies(self) -> bool:
-        return self.written_forms or self.target == "python"
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        # Paths that differ only in what they write would take room in the narrow searches of `tune`.
+        return pipeline.command != "tune" and (self.written_forms or self.target == "python")
 
     def cache_parameters(self) -> dict[str, Any]:
         return {}
