@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from graphpipe.grammar.provenance import Provenance
+from graphpipe.grammar.silence import SILENCE_WORD
 from graphpipe.grammar.slots.tags import tags_of
+from graphpipe.lang.pieces import CONTINUES
 from graphpipe.lang.speller import Speller
 from graphpipe.types.arrays import Flags, Floats
 from graphpipe.types.fst import EPSILON, Fst, WordGraph
@@ -77,6 +79,12 @@ class BuiltGrammar:
     def walker(self, any_case: bool = False) -> Walker:
         marks = tuple(self.lexicon.words.ids[mark] for mark in self.marks)
         return Walker(self.G, Matcher(self.lexicon.words, any_case), self.spelling_costs, marks)
+
+    def spoken_walker(self, any_case: bool = False) -> Walker:
+        """A grammar may write `7` for `seven`. Silence and an unknown word's end are not text."""
+        matcher = Matcher(self.lexicon.words, any_case)
+        silent = (*matcher.labels(SILENCE_WORD), *matcher.labels(CONTINUES))
+        return Walker(self.G, matcher, self.spelling_costs, silent, "ilabel")
 
     def slots_at(self, state: int) -> list[str]:
         """The slots that a state is in, the outermost first."""

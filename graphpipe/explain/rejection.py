@@ -43,16 +43,17 @@ def _rejection(built: BuiltGrammar, sentence: Sentence, end: DeadEnd) -> Rejecti
     word, before = sentence.text[begin:stop].lstrip(" "), sentence.text[:begin].lstrip(" ")
     where = f"after [{before}]" if before else "at the start"
     labels = Matcher(built.lexicon.words, any_case=True).labels(word)
-    if any(_can_be_written(built, label) for label in labels):
+    if any(_is_on_an_arc(built, label) for label in labels):
         return Rejection(
             f"[{word}] is in the vocabulary, but cannot come {where}. {_next_words(built, end)}", False
         )
     return Rejection(f"[{word}], {where}, {_why_unknown(built, word)}", True)
 
 
-def _can_be_written(built: BuiltGrammar, label: int) -> bool:
+def _is_on_an_arc(built: BuiltGrammar, label: int) -> bool:
     arcs = built.G.arcs
-    return bool(np.isfinite(built.spelling_costs[arcs["ilabel"][arcs["olabel"] == label]]).any())
+    has_label = (arcs["ilabel"] == label) | (arcs["olabel"] == label)
+    return bool(np.isfinite(built.spelling_costs[arcs["ilabel"][has_label]]).any())
 
 
 def _why_unknown(built: BuiltGrammar, word: str) -> str:
@@ -79,7 +80,7 @@ def _why_unknown(built: BuiltGrammar, word: str) -> str:
 
 def _next_words(built: BuiltGrammar, end: DeadEnd) -> str:
     arcs = built.G.arcs.take(gather_rows(built.G.offsets, end.states)[1])
-    arcs = arcs[(arcs["olabel"] != EPSILON) & np.isfinite(built.spelling_costs[arcs["ilabel"]])]
-    labels = dict.fromkeys(arcs["olabel"][np.argsort(arcs["cost"], kind="stable")].tolist())
-    names = [built.names[label] for label in labels if built.names[label] not in built.marks]
+    arcs = arcs[(arcs["ilabel"] != EPSILON) & np.isfinite(built.spelling_costs[arcs["ilabel"]])]
+    labels = dict.fromkeys(arcs["ilabel"][np.argsort(arcs["cost"], kind="stable")].tolist())
+    names = [built.names[label] for label in labels if label != built.lexicon.silence]
     return f"The graph expects: {examples(names[: EXAMPLES_SHOWN + 1])}" if names else "No word can follow."

@@ -11,6 +11,7 @@ from graphpipe.lang.alphabet import UNSPACED
 from graphpipe.lang.pieces import CONTINUES, OPENS
 from graphpipe.letter_case import Recase, fold_for
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, Symbols
+from graphpipe.types.written import SPACE
 
 MAX_CHARACTERS = 20_000
 # The longest piece of an unknown word, and the longest word that is found in text without spaces.
@@ -82,16 +83,29 @@ class Matcher:
         for end in {*range(begin, min(begin + _MAX_PART, word_end)), word_end}:
             part = text[begin:end]
             names = [OPENS + part] if is_edge else []
-            if is_edge and part and sentence.is_between_words(end):
+            # A written number may go on in pieces.
+            if is_edge and part and (sentence.is_between_words(end) or part[-1].isdigit()):
                 names.append(part)
             if begin == place:
                 names.append(CONTINUES + part)
             yield from ((label, end) for name in names for label in self.labels(name))
+        for label, spaced in self._with_spaces:
+            if text.startswith(spaced, place) and sentence.is_between_words(place + len(spaced)):
+                yield label, place + len(spaced)
 
     def labels(self, name: str) -> list[int]:
         if name in self.words and not self.any_case:
             return [self.words.ids[name]] if self.words.ids[name] else []
         return self._by_folded_name.get(self._fold(name), [])
+
+    @cached_property
+    def _with_spaces(self) -> list[tuple[int, str]]:
+        """The labels that write several words, and their text."""
+        return [
+            (label, f" {name}".replace(SPACE, " ").replace(OPENS, "").replace(f" {CONTINUES}", ""))
+            for label, name in enumerate(self.words.names)
+            if SPACE in name
+        ]
 
     @cached_property
     def _fold(self) -> Recase:

@@ -1,20 +1,17 @@
 """A sentence's explanation as text."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 
 from graphpipe.columns import aligned
 from graphpipe.decode.context import Context
-from graphpipe.grammar.silence import SILENCE_WORD
-from graphpipe.lang.pieces import CONTINUES
 
 from .account import WordAccount, account_for
 from .built import BuiltGrammar
 from .lists import with_lists, with_tags_as_calls
 from .rejection import reject
-from .sentence import Sentence, sentences_in
-from .walk import DeadEnd, SentenceGraph, Walker
+from .sentence import sentences_in
+from .walk import SentenceGraph, Walker
 
 
 def explain_sentences(built: BuiltGrammar, arguments: Sequence[str], context: Context | None = None) -> str:
@@ -30,19 +27,13 @@ def _explain_sentence(built: BuiltGrammar, walker: Walker, words: list[str]) -> 
     found = walker.walk(sentence)
     if isinstance(found, SentenceGraph):
         return f"Accepted: {' '.join(words)}\n{accounts_table(built, found)}"
-    spoken = _walk_spoken(built, walker, sentence)
+    spoken = built.spoken_walker().walk(sentence)
     if isinstance(spoken, SentenceGraph):
         return (
             f"Accepted as speech, but written otherwise: {' '.join(words)}\n{accounts_table(built, spoken)}"
         )
     furthest = spoken if spoken.place > found.place else found
     return f"Rejected: {' '.join(words)}\n{reject(built, sentence, furthest).text}"
-
-
-def _walk_spoken(built: BuiltGrammar, walker: Walker, sentence: Sentence) -> SentenceGraph | DeadEnd:
-    """A grammar may write `7` for `seven`. Silence and an unknown word's end are not text."""
-    silent = (*walker.matcher.labels(SILENCE_WORD), *walker.matcher.labels(CONTINUES))
-    return replace(walker, side="ilabel", silent=silent).walk(sentence)
 
 
 def accounts_table(built: BuiltGrammar, graph: SentenceGraph) -> str:

@@ -56,7 +56,7 @@ class Judge:
 
     @cached_property
     def _walker(self) -> Walker:
-        return self.built.walker(any_case=True)
+        return self.built.spoken_walker(any_case=True)
 
     @cached_property
     def _without_lists(self) -> Context:

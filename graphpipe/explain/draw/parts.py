@@ -17,6 +17,7 @@ from graphpipe.explain.rejection import reject
 from graphpipe.explain.sentence import sentences_in
 from graphpipe.explain.walk import DeadEnd, SentenceGraph
 from graphpipe.grammar.slots.runtime import call_word
+from graphpipe.lang.pieces import whole_words
 from graphpipe.types.fst import Fst
 
 from .graphs import Drawing, check_size
@@ -73,7 +74,15 @@ def _around_sentence(built: BuiltGrammar, graph: Fst, words: list[str]) -> Sente
     sentence = walker.matcher.sentence(words)
     found = walker.walk(sentence)
     if isinstance(found, DeadEnd):
-        raise GraphpipeError("The graph has no path for this sentence.", reject(built, sentence, found).text)
+        spoken = built.spoken_walker().walk(sentence)
+        if isinstance(spoken, DeadEnd):
+            furthest = spoken if spoken.place > found.place else found
+            remedy = reject(built, sentence, furthest).text
+            raise GraphpipeError("The graph has no path for this sentence.", remedy)
+        # The later graphs have words only on their output side.
+        labels = spoken.fst.arcs["olabel"][spoken.cheapest_path().arcs].tolist()
+        names = (built.names[label] for label in labels if label and label not in walker.silent)
+        found, sentence = spoken, walker.matcher.sentence([word.text for word in whole_words(names)])
     if graph is not built.G:
         free_tokens = np.zeros(len(built.speller.tokens.names) + 1, np.float32)
         found = replace(walker, graph=graph, input_costs=free_tokens).walk(sentence)
