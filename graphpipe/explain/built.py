@@ -1,6 +1,6 @@
 """The finished G, with all that it was made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -82,9 +82,9 @@ class BuiltGrammar:
 
     def spoken_walker(self, any_case: bool = False) -> Walker:
         """A grammar may write `7` for `seven`. Silence and an unknown word's end are not text."""
-        matcher = Matcher(self.lexicon.words, any_case)
-        silent = (*matcher.labels(SILENCE_WORD), *matcher.labels(CONTINUES))
-        return Walker(self.G, matcher, self.spelling_costs, silent, "ilabel")
+        walker = self.walker(any_case)
+        silent = (*walker.matcher.labels(SILENCE_WORD), *walker.matcher.labels(CONTINUES))
+        return replace(walker, side="ilabel", silent=silent)
 
     def slots_at(self, state: int) -> list[str]:
         """The slots that a state is in, the outermost first."""
