@@ -114,7 +114,7 @@ def predict_lg(grammar: Fst, spellings: Spellings, num_words: int) -> LgSize:
         width + int(has_own_state[is_short].sum()),
         last_tokens=len(np.unique(last_labels)),
         memory_bytes=_BYTES_AT_START + _BYTES_PER_WORD * num_words + _BYTES_PER_LG_ARC * arcs,
-        network=_predict_network(grammar.num_states, spelled_arcs + np.count_nonzero(backoffs), spellings),
+        network=_predict_network(grammar.num_states, spelled_arcs + int(np.sum(backoffs > 0)), spellings),
     )
 
 

@@ -1,7 +1,7 @@
 """G as one request sees it: with its run-time slots filled and its hotwords boosted, as in the search."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -29,7 +29,7 @@ from .sentence import Sentence
 from .walk import DeadEnd, SentenceGraph, Walker
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class _Boosts:
     phrases: PhraseTrie
     word_ids: Ints  # by label: the word in `phrases`, or EPSILON if nothing is said
@@ -97,7 +97,7 @@ def with_lists(built: BuiltGrammar, context: Context | None, words: Sequence[str
     G, origins = _with_copies(built, calls, callees)
     provenance = built.provenance.revised("lists", G, origins).revised("hotwords", G)
     return _WithLists(
-        **_fields_of(built) | {"provenance": provenance, "lexicon": lexicon},
+        **_fields_of(replace(built, provenance=provenance, lexicon=lexicon)),
         boosts=_Boosts(phrases=context.search_graph.bias.phrases, word_ids=word_ids),
         calls=calls,
     )
@@ -155,7 +155,8 @@ def _callees(request: Fst, starts: Ints) -> dict[int, Callee]:
 def _with_copies(built: BuiltGrammar, calls: Ints, callees: dict[int, Callee]) -> tuple[Fst, Ints]:
     """G with the callees beside their calls; and each state's own number, or that of its caller."""
     G, first_label = built.G, len(built.names)
-    sources, arcs = [np.empty(0, np.int64)], [np.empty(0, ARC)]
+    sources: list[Ints] = [np.empty(0, np.int64)]
+    arcs = [np.empty(0, ARC)]
     for index in callees:
         if index < len(calls):
             places = np.flatnonzero(G.arcs["ilabel"] == calls[index])
