@@ -1,6 +1,6 @@
 """Serves Hydra the YAML files: the user's, a saved run's and the shipped presets."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from importlib.resources import files
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,7 @@ from omegaconf import OmegaConf
 from graphpipe.errors import InputError
 
 from .migrate import spell_out_defaults
-from .saved import PRIMARY_CONFIG, drop_replaced_files
+from .saved import PRIMARY_CONFIG, drop_replaced_files, with_paths_located
 from .schema import known_keys
 from .source import YAML_SUFFIXES, ConfigSource
 from .trust import check_harmless, untrusted
@@ -34,7 +34,9 @@ class ConfigFiles(config_source.ConfigSource):
         self.folders = [source.folder, SHIPPED_CONFIGS] if source.folder else [SHIPPED_CONFIGS]
         super().__init__("main", f"file://{self.folders[0]}")
         self.source = source
+        self.manifest = source.saved_by()
         self.chosen_groups: Collection[str] = ()  # those whose presets replace a saved run's files
+        self.openings: Sequence[str] = ()  # see Placed
 
     @staticmethod
     def scheme() -> str:
@@ -65,16 +67,19 @@ class ConfigFiles(config_source.ConfigSource):
                 defaults = [entry for entry in defaults if entry != PRIMARY_CONFIG]
                 spell_out_defaults(content, text)
                 drop_replaced_files(content, self.chosen_groups)
-            elif config_path == self.source.name and self.source.saved:
-                defaults = [f"/{_SAVED_RUN}@_global_", *defaults]
+                if self.manifest:
+                    content = with_paths_located(content, self.manifest.located)
+            elif config_path == self.source.name:
+                saved = [f"/{_SAVED_RUN}@_global_"] if self.source.saved else []
+                defaults = [*saved, *({group: None} for group in self.openings), *defaults]
             # Unless a file says otherwise, its own keys win over its presets.
             content["defaults"] = defaults if "_self_" in defaults else [*defaults, "_self_"]
         header = self._get_header_dict(text)
         return config_source.ConfigResult(self.provider, self.full_path(), OmegaConf.create(content), header)
 
-    def prepare(self, defaults: Iterable[ResultDefault], presets: Mapping[str, str | None]) -> None:
+    def prepare(self, defaults: Sequence[ResultDefault]) -> None:
         """Take in the final defaults list, before Hydra merges its files."""
-        self.chosen_groups = [group for group, name in presets.items() if name]
+        self.chosen_groups = [(entry.config_path or "").rpartition("/")[0] for entry in defaults]
         for entry in defaults:
             self._check_placement(entry)
 

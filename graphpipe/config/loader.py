@@ -9,10 +9,11 @@ from collections.abc import Iterable
 from hydra import version
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import ConfigRepository
+from hydra._internal.config_repository import ConfigRepository, IConfigRepository
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.default_element import ResultDefault
 from hydra.core.utils import setup_globals
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -26,7 +27,7 @@ from .presets import place_presets
 from .source import ConfigSource
 
 _HYDRA_OVERRIDE = re.compile(r"[+~]*hydra[./]")
-_SLOT_OPTION = re.compile(r"\+\+slots\.(?P<slot>[^.=]+)\.(?!file=)\w+=")
+_OPTION = re.compile(r"\+\+(?P<owner>slots\.[^.=]+|lm\.mix\.\d+)\.(?!(file|text|arpa|grammar)=)\w+=")
 
 
 class Loader(ConfigLoaderImpl):
@@ -64,12 +65,11 @@ class Loader(ConfigLoaderImpl):
         self, config_name: str | None, overrides: list[str], run_mode: RunMode, *_: bool, **__: bool
     ) -> DictConfig:
         """Hydra calls this too, for its flags and for each job of a sweep."""
-        words = place_presets(overrides, config_name, self.repository.load_config)
-        defaults = self.compute_defaults_list(config_name, words, run_mode)
-        self.files.prepare(defaults.defaults, defaults.overrides.known_choices)
-        config = self._load_keeping_slot_paths(config_name, words, run_mode)
-        if manifest := self.files.source.saved_by():
-            spell_out_guesses(config, manifest)
+        self.files.openings = []
+        words, self.files.openings = place_presets(overrides, config_name, self.repository.load_config)
+        config = self._load_keeping_paths(config_name, words, run_mode)
+        if self.files.manifest:
+            spell_out_guesses(config, self.files.manifest)
         config.hydra.overrides.task = [word for word in overrides if not _HYDRA_OVERRIDE.match(word)]
         # Relative paths, and so the cache, are the same for all jobs; and a result has its own config.yaml.
         config.hydra.job.chdir = False
@@ -77,20 +77,37 @@ class Loader(ConfigLoaderImpl):
         config.hydra.job.name = "graphpipe"
         return config
 
-    def _load_keeping_slot_paths(self, name: str | None, words: list[str], mode: RunMode) -> DictConfig:
-        """Where a slot is just a path, `slots.NAME.boost=2` adds to it. Hydra would replace the path."""
-        slot_of = {word: match["slot"] for word in words if (match := _SLOT_OPTION.match(word))}
-        config = super().load_configuration(name, [word for word in words if word not in slot_of], mode)
-        if not slot_of:
+    def _compose_config_from_defaults_list(
+        self, defaults: list[ResultDefault], repo: IConfigRepository
+    ) -> DictConfig:
+        self.files.prepare(defaults)
+        # `repo` has kept the saved config as it was before the presets were known.
+        return super()._compose_config_from_defaults_list(
+            defaults, self.repository if self.files.source.saved else repo
+        )
+
+    def _load_keeping_paths(self, name: str | None, words: list[str], mode: RunMode) -> DictConfig:
+        """`slots.NAME.boost=2` adds to a slot that is just a path, where Hydra would replace the path."""
+        owner_of = {word: match["owner"] for word in words if (match := _OPTION.match(word))}
+        config = super().load_configuration(name, [word for word in words if word not in owner_of], mode)
+        if not owner_of:
             return config
-        slots = config.get("slots")
-        written = dict(slots.items_ex(resolve=False)) if isinstance(slots, DictConfig) else {}
-        paths = {slot: written[slot] for slot in slot_of.values() if isinstance(written.get(slot), str)}
-        options_last = sorted(words, key=lambda word: slot_of.get(word) in paths)
+        written = OmegaConf.to_container(config)
+        paths = {owner: path for owner in owner_of.values() if (path := _path_at(written, owner))}
+        options_last = sorted(words, key=lambda word: owner_of.get(word) in paths)
         config = super().load_configuration(name, options_last, mode)
-        for slot, path in paths.items():
-            OmegaConf.update(config, f"slots.{slot}.file", path, force_add=True)
+        for owner, path in paths.items():
+            OmegaConf.update(config, f"{owner}.file", path, force_add=True)
         return config
+
+
+def _path_at(value: object, key: str) -> str | None:
+    """A single value counts as the first of a list."""
+    for name in key.split("."):
+        if name.isdigit() and not isinstance(value, dict):
+            value = {str(n): item for n, item in enumerate(value if isinstance(value, list) else [value])}
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else None
 
 
 class _Repository(ConfigRepository):

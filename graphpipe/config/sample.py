@@ -5,10 +5,18 @@ from pathlib import Path
 
 from graphpipe.engine.inputs import InputFile
 from graphpipe.errors import ConfigError
+from graphpipe.types.options import SAMPLE_DIR as SAMPLE_DIR
 
-SAMPLE_DIR = Path(__file__).resolve().parents[1] / "sample"
 # Slots, hotwords and test data of the user's own are fine on top of the sample.
-_MODEL_KEYS = ("lang.tokens", "lang.lexicon", "lang.tokenizer", "lm.arpa", "lm.fst", "lm.text")
+_MODEL_KEYS = (
+    "lang.tokens",
+    "lang.lexicon",
+    "lang.tokenizer",
+    "lm.arpa",
+    "lm.fst",
+    "lm.text",
+    "lm.grammar.file",
+)
 
 
 def check_sample_use(inputs: Sequence[InputFile], data_dir: Path | None) -> bool:

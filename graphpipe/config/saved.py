@@ -1,7 +1,8 @@
 """The config that is saved with a result, and that runs it again."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from omegaconf import OmegaConf
@@ -29,7 +30,7 @@ def saved_config_text(values: Mapping[str, Any]) -> str:
         section = nested
         for group in groups:
             section = section.setdefault(group, {})
-        section[name] = _literal(value)
+        section[name] = _with_texts(value, without_interpolation)
     return VERSION_LINE + OmegaConf.to_yaml(nested)
 
 
@@ -41,12 +42,21 @@ def drop_replaced_files(saved: dict[str, Any], groups: Iterable[str]) -> None:
             saved[section].pop(name, None)
 
 
-def _literal(value: Any) -> Any:
+def with_paths_located(saved: dict[str, Any], locate: Callable[[Path], Path]) -> dict[str, Any]:
+    def located(text: str) -> str:
+        path = Path(re.sub(r"(\\*)\1\\\$\{", r"\1${", text))
+        is_path = path.is_absolute() and path.name
+        return without_interpolation(str(now)) if is_path and (now := locate(path)) != path else text
+
+    return _with_texts(saved, located)
+
+
+def _with_texts(value: Any, convert: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _literal(item) for key, item in value.items()}
+        return {key: _with_texts(item, convert) for key, item in value.items()}
     if isinstance(value, list):
-        return [_literal(item) for item in value]
-    return without_interpolation(value) if isinstance(value, str) else value
+        return [_with_texts(item, convert) for item in value]
+    return convert(value) if isinstance(value, str) else value
 
 
 def without_interpolation(text: str) -> str:

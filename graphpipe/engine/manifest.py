@@ -1,17 +1,25 @@
 """`manifest.json`: what a run read, did and wrote."""
 
 import json
+import os
+import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 from graphpipe.errors import InputError
+from graphpipe.types.options import absolute_path
 
 from .record import FileRecord, RunRecord
 
 MANIFEST_NAME = "manifest.json"
 FORMAT_NAME = "graphpipe manifest"
 FORMAT_VERSION = 1
+# A file that came with some install of graphpipe. The first release saved these by their paths.
+_INSTALLED = re.compile(
+    r".*/(graphpipe/(?P<sample>sample(/.*)?)|(grammar|stages)/slots/grammars/(?P<grammar>.+))"
+)
 
 
 @dataclass(frozen=True)
@@ -24,22 +32,44 @@ class Manifest:
     graphs: list[str]
     outputs: dict[str, FileRecord]  # by name, the graphs first
     notes: list[str]  # the text of each
+    folder: Path  # where the result is now
+    written_to: Path | None  # None in a manifest of the first release
+
+    def located(self, path: Path) -> Path:
+        """Where a file of that run is now. If the result has moved, the file may have moved with it."""
+        if shipped := _INSTALLED.fullmatch(path.as_posix()):
+            ours = absolute_path(f"shipped:{shipped['sample'] or shipped['grammar']}")
+            return path if path.exists() else ours
+        if self.written_to not in (None, self.folder):
+            with suppress(ValueError, OSError):  # it is on another drive, or in a folder that is not ours
+                moved = Path(os.path.normpath(self.folder / os.path.relpath(path, self.written_to)))
+                return moved if moved.exists() else path
+        return path
 
     def changed_inputs(self, inputs: dict[str, FileRecord]) -> list[str]:
-        """The keys whose files have other content now. A new file in a folder counts."""
-        return [
-            key
-            for key, file in inputs.items()
-            if (self.inputs[key].sha256 != file.sha256 if key in self.inputs else "/" in key)
-        ]
+        """The keys whose files have other content now, or are new in a folder. Other files do not count."""
+        # The files of a folder have the keys KEY/NAME.
+        folders = {key.partition("/")[0]: Path(file.path).parent for key, file in self.inputs.items()}
+
+        def has_changed(key: str, now: FileRecord) -> bool:
+            if then := self.inputs.get(key):
+                return (
+                    then.sha256 != now.sha256
+                    and self.located(Path(then.path)).resolve() == Path(now.path).resolve()
+                )
+            folder = folders.get(key.partition("/")[0]) if "/" in key else None
+            return folder is not None and self.located(folder).resolve() == Path(now.path).parent.resolve()
+
+        return [key for key, file in inputs.items() if has_changed(key, file)]
 
 
-def manifest_text(record: RunRecord, config_name: str | None, graphs: list[str]) -> str:
+def manifest_text(record: RunRecord, out: Path, config_name: str | None, graphs: list[str]) -> str:
     manifest = {
         "format": FORMAT_NAME,
         "format_version": FORMAT_VERSION,
         "graphpipe": version("graphpipe-asr"),
         "command": record.command,
+        "out": str(out),
         "config": config_name,
         "config_command": record.config_command,
         "graphs": graphs,
@@ -70,6 +100,8 @@ def read_manifest(folder: Path) -> Manifest | None:
                 for name, file in sorted(content["outputs"].items(), key=lambda item: item[0] not in graphs)
             },
             notes=[str(note["text"]) for stage in content["stages"] for note in stage["notes"]],
+            folder=folder.resolve(),
+            written_to=Path(content["out"]) if "out" in content else None,
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return None

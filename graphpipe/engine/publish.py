@@ -36,7 +36,8 @@ def publish(
     real_out = out.resolve()
     with _staging(real_out) as staged:
         record.outputs = [_place(file, staged, name) for name, file in files.items()]
-        (staged / MANIFEST_NAME).write_text(manifest_text(record, config_name, graphs), encoding="utf-8")
+        manifest = manifest_text(record, real_out, config_name, graphs)
+        (staged / MANIFEST_NAME).write_text(manifest, encoding="utf-8")
         names = [MANIFEST_NAME, *files]
         replaced = _replaceable(real_out, staged, names, [Path(file.path) for file in record.inputs.values()])
         # Or a power cut could leave empty files in the place of the earlier result.

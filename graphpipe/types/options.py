@@ -6,19 +6,41 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, GetCoreSchemaHandler
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetCoreSchemaHandler,
+    PlainSerializer,
+)
 from pydantic.fields import FieldInfo
 from pydantic_core import CoreSchema
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+SAMPLE_DIR, SHIPPED_FOLDER = _PACKAGE / "sample", _PACKAGE / "grammar/slots/grammars"
+_SHIPPED_FOLDERS = {"shipped:sample/": SAMPLE_DIR, "shipped:": SHIPPED_FOLDER}
 
 
 def absolute_path(value: object) -> Path:
     if isinstance(value, bool | dict | list) or value == "" or "\0" in str(value):
         raise ValueError("it should be a path")
+    for prefix, folder in _SHIPPED_FOLDERS.items():
+        if isinstance(value, str) and f"{value}/".startswith(prefix):
+            return folder / value[len(prefix) :]
     # Unlike Path.expanduser, this leaves a name such as ~draft.txt alone.
     return Path(os.path.expanduser(str(value))).absolute()  # noqa: PTH111
 
 
-FilePath = Annotated[Path, BeforeValidator(absolute_path)]
+def portable_name(path: Path) -> str:
+    """For a file that comes with graphpipe, the name that finds it in any install."""
+    for prefix, folder in _SHIPPED_FOLDERS.items():
+        if path.is_relative_to(folder):
+            return prefix + path.relative_to(folder).as_posix()
+    return str(path)
+
+
+FilePath = Annotated[Path, BeforeValidator(absolute_path), PlainSerializer(portable_name, when_used="json")]
 
 
 class Options(BaseModel):

@@ -44,10 +44,13 @@ class MixedLm(Options):
     @model_validator(mode="before")
     @classmethod
     def _from_path(cls, entry: Any) -> Any:
-        if not isinstance(entry, str | Path):
+        """A path, alone or as `file`, is read by its ending."""
+        entry = {"file": entry} if isinstance(entry, str | Path) else entry
+        if not (isinstance(entry, dict) and "file" in entry):
             return entry
-        kinds = (KIND_OF_SUFFIX.get(suffix) for suffix in Path(str(entry).lower()).suffixes)
-        return {next(filter(None, kinds), "text"): entry}
+        kinds = (KIND_OF_SUFFIX.get(suffix) for suffix in Path(str(entry["file"]).lower()).suffixes)
+        kind = next(filter(None, kinds), "text")
+        return {kind if key == "file" else key: value for key, value in entry.items()}
 
     @model_validator(mode="after")
     def _has_one_file(self) -> Self:
@@ -101,6 +104,12 @@ class MixLms(Stage):
     @field_validator("entries", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
+        """`lm.mix.0.weight` may add to a single entry too."""
+        if isinstance(value, dict):
+            if any(str(key).isdigit() and key != "0" for key in value):
+                raise ValueError("to set the keys of further entries, give a list of them")
+            first = value.get("0", {}) if isinstance(value.get("0", {}), dict) else {"file": value["0"]}
+            return [{key: item for key, item in value.items() if key != "0"} | first]
         return value if isinstance(value, list | tuple) else [value]
 
     @field_validator("entries")

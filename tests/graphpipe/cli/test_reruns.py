@@ -6,6 +6,7 @@ import pytest
 from omegaconf import OmegaConf
 
 import graphpipe
+from graphpipe.config.sample import SAMPLE_DIR
 from tests.support.command import SAMPLE, manifest_of, result_in, run_process, words_of
 
 STORED_RUN = Path(__file__).with_name("stored_run")
@@ -33,6 +34,40 @@ def test_a_rerun_takes_overrides_also_where_the_decoder_owns_config_yaml(cli, tm
     cli("rerun", "first", "target=kaldi", "+lm=4gram", "out=first")
     cli("+lang=char", "+lm=4gram", "out=second")
     assert result_in(tmp_path / "second")["TLG.fst"] == result_in(tmp_path / "first")["TLG.fst"]
+
+
+def test_a_key_that_names_another_file_is_no_changed_input(cli):
+    cli(*SAMPLE, "out=first")
+    assert "changed" not in cli("rerun", "first", "+lm=4gram", "out=second").stdout
+
+
+@pytest.mark.parametrize("move", [shutil.move, shutil.copytree])
+def test_a_result_finds_the_files_that_moved_with_it_and_those_that_stayed(cli, files, tmp_path, move):
+    (tmp_path / "project/data").mkdir(parents=True)
+    own = shutil.copy(files["lang.lexicon"], tmp_path / "project/data/${odd}.txt")
+    graphpipe.build(files | {"lang.lexicon": own, "out": "project/graph"})
+    (tmp_path / "a/b").mkdir(parents=True)
+    project = Path(move(tmp_path / "project", tmp_path / "a/b/renamed"))
+    record = graphpipe.rerun(project / "graph", "out=second")
+    assert record.inputs["lang.lexicon"].path == str(project / "data" / own.name)
+    assert record.inputs["lm.arpa"].path == str(files["lm.arpa"]) and not record.changed_inputs
+    assert result_in(tmp_path / "second")["TLG.fst"] == result_in(project / "graph")["TLG.fst"]
+    with (project / "data" / own.name).open("a") as lexicon:
+        lexicon.write("w0 a b c a\n")
+    assert graphpipe.rerun(project / "graph", "out=second").changed_inputs == ["lang.lexicon"]
+
+
+def test_a_saved_config_names_no_file_of_the_install(cli, tmp_path):
+    slots = ["+slots=en", "slots.ADDRESS=shipped:en/sample_cities.txt"]
+    cli("tune", "+lang=char", "+lm=3gram_slots", *slots, "+eval=char", "target=python", "out=first")
+    config = tmp_path / "first/config.yaml"
+    saved = config.read_text()
+    assert "file: shipped:en/time.gram" in saved and str(SAMPLE_DIR.parent) not in saved
+    # The first release saved the paths of its own install.
+    old = saved.replace("shipped:sample", "/gone/graphpipe/sample")
+    config.write_text(old.replace("shipped:", "/gone/graphpipe/stages/slots/grammars/"))
+    cli("rerun", "first", "out=second")
+    assert (tmp_path / "second/config.yaml").read_text() == saved
 
 
 def keys_of(cli, *words):

@@ -55,6 +55,25 @@ def test_a_users_experiment_names_presets_in_either_of_hydras_forms(cli, tmp_pat
     ] == [False, True]
 
 
+def test_an_experiment_in_a_users_file_may_override_groups_that_nothing_names(cli, tmp_path):
+    (tmp_path / "experiment").mkdir()
+    overrides = "[{override /lang: char}, {override /slots: [en_time, en_date]}]"
+    (tmp_path / "experiment/mine.yaml").write_text(f"# @package _global_\ndefaults: {overrides}\n")
+    (tmp_path / "my.yaml").write_text("defaults: [{experiment: mine}]\n")
+    config = shown(cli, "my.yaml")
+    assert "lang_char" in config.lang.tokens and set(config.slots) == {"TIME", "DATE"}
+    assert "lang_phone" in shown(cli, "my.yaml", "+lang=phone").lang.tokens
+
+
+@pytest.mark.parametrize("given", ["FILE", "['FILE']", "{text:'FILE'}", "[{text:'FILE'}]"])
+def test_a_key_adds_to_an_entry_of_the_mix_in_any_form(given):
+    text = SAMPLE_DIR / "lm/pharmacy.txt"
+    words = [f"lm.mix={given.replace('FILE', str(text))}", "lm.mix.0.ids=true"]
+    stages = validate_config(settings_of(Loader(ConfigSource()).compose(words))).stages
+    (entry,) = next(stage.entries for stage in stages if stage.name == "lm_mix")
+    assert (entry.text, entry.ids) == (text, True)
+
+
 def test_presets_read_data_dir_and_fall_back_on_icefalls_graph(cli, tmp_path):
     (tmp_path / "my data/lm").mkdir(parents=True)
     (tmp_path / "my data/lm/G_3_gram.fst.txt").touch()
