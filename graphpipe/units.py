@@ -19,3 +19,7 @@ def short_size(size: float) -> str:
 
 def short_seconds(seconds: float) -> str:
     return f"{seconds:,.2f} s" if seconds >= 0.1 else f"{1000 * seconds:.0f} ms"
+
+
+def shown_rate(percent: float | None, digits: int = 1) -> str:
+    return "n/a" if percent is None else f"{percent:.{digits}f}%"

@@ -46,6 +46,7 @@ class Tune(Stage, SearchKeys):
         hotword_entries: HotwordEntries | None = None,
     ) -> FollowUp:
         from graphpipe.decode.requests import Contexts
+        from graphpipe.decode.scoring import fingerprint
         from graphpipe.decode.tuning import Tuning, boost_key
 
         is_on_words = search_graph.network.has_words
@@ -65,6 +66,7 @@ class Tune(Stage, SearchKeys):
                 | {"boost": best.pop(boost_key(name))}
                 for name, options in self.slots.items()
             }
+        best["eval.tuned_on"] = fingerprint(references, [utterance for utterance, _ in emissions])
         return FollowUp("decode", best)
 
     def _trial_pruning(self, scale: float) -> Pruning:

@@ -1,6 +1,7 @@
 """Decodes a test set."""
 
 import time
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from .greedy import TokenText
 from .pruning import Pruning
 from .requests import Contexts
 from .result import Result
+from .spans import Span
 from .stream import Stream
 
 
@@ -29,7 +31,8 @@ class DecodedUtterance:
     reached_final: bool
     greedy_text: str
     search_seconds: float  # of CPU time
-    rejected: bool = False
+    rejected: bool
+    slots: list[Span]  # by the places of `words`
 
 
 class BestPath(NamedTuple):
@@ -68,10 +71,19 @@ def decode_all(emissions: Emissions, contexts: Contexts, may_widen: bool) -> lis
             greedy_text,
             seconds,
             path.result.rejected,
+            _slot_spans(path.result),
         )
 
     tasks = ((utterance, scores, contexts[utterance]) for utterance, scores in emissions)
     return list(with_progress(ordered_map(decode, tasks), "decoding", "utterance"))
+
+
+def _slot_spans(result: Result) -> list[Span]:
+    starts = [word.start for word in result.words]
+    return [
+        Span(slot.name, bisect_left(starts, slot.start), bisect_left(starts, slot.end))
+        for slot in result.slots
+    ]
 
 
 def best_path(scores: Floats, context: Context, pruning: Pruning, may_widen: bool) -> BestPath:

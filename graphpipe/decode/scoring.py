@@ -1,10 +1,10 @@
 """Compares what was decoded with the transcripts."""
 
+import hashlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
-
-import numpy as np
 
 from graphpipe.formats.text import split_fields
 from graphpipe.notes import detail, examples, note, warn
@@ -13,11 +13,14 @@ from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.tokens import NO_BOUNDARY, Tokens
 
 from .alignment import GAP, align, count_errors
+from .bootstrap import rate_interval
 from .decoding import DecodedUtterance
+from .detection import Detector, note_biased_rates, note_tallies
 from .greedy import TokenText
 from .references import References
+from .spans import Side, Span, Tally, tallies
 
-_RESAMPLES = 2000
+_FINGERPRINT_DIGITS = 16
 
 
 @artifact
@@ -28,6 +31,8 @@ class ScoredUtterance:
     errors: int
     length: int
     reached_final: bool
+    said: list[Span]  # the slots and hotwords of the reference
+    heard: list[Span]
 
 
 @artifact
@@ -42,35 +47,58 @@ class Evaluation:
     greedy_rate: float | None  # None where the tokens are not letters
     oov_rate: float
     utterances: list[ScoredUtterance]
+    tallies: list[Tally]
+    is_on_tuning_set: bool
 
 
 def evaluate(
-    decoding: list[DecodedUtterance], references: References, tokens: Tokens, lexicon: Lexicon
+    decoding: list[DecodedUtterance],
+    references: References,
+    tokens: Tokens,
+    lexicon: Lexicon,
+    detector: Detector,
+    tuning_set: str | None,
 ) -> Evaluation:
-    """Score the utterances that have a transcript."""
+    """Score the utterances that have a transcript. `tuning_set` is the fingerprint of those `tune` used."""
     ids = [utterance.id for utterance in decoding]
-    length = references.length_of(ids)
+    length, test_set = references.length_of(ids), fingerprint(references, ids)
     _note_unpaired(ids, references)
     decoded = [utterance for utterance in decoding if utterance.id in references.transcripts]
-    scored = [_align(each, references) for each in decoded]
+    sides = list(map(detector.sides_of, decoded))
+    scored = [_align(utterance, *both) for utterance, both in zip(decoded, sides, strict=True)]
     greedy_errors = _greedy_errors(decoded, references, tokens, lexicon)
     evaluation = Evaluation(
         references.rate_name,
         100 * sum(utterance.errors for utterance in scored) / length,
-        *_confidence_interval(scored),
+        *rate_interval([each.errors for each in scored], [each.length for each in scored]),
         None if greedy_errors is None else 100 * greedy_errors / length,
-        _note_unknown_words(decoded, references, lexicon, length),
+        _note_unknown_words([said for said, _ in sides], references, lexicon, length),
         scored,
+        tallies(sides, detector.slots),
+        test_set == tuning_set,
     )
-    _note_rates(evaluation, length)
+    _note_rates(evaluation, length, test_set)
+    if None in detector.slots:
+        note_biased_rates(
+            ((one.pairs, *two) for one, two in zip(scored, sides, strict=True)), evaluation.unit
+        )
+    note_tallies(evaluation.tallies)
     return evaluation
 
 
-def _align(utterance: DecodedUtterance, references: References) -> ScoredUtterance:
-    reference = references.units_of(utterance.id)
-    pairs = align(reference, references.units(utterance.words))
-    errors = sum(said != heard for said, heard in pairs)
-    return ScoredUtterance(utterance.id, pairs, errors, len(reference), utterance.reached_final)
+def fingerprint(references: References, ids: Iterable[str]) -> str:
+    """The same for the same utterances with the same transcripts, in any file and order."""
+    scored = sorted(references.transcripts.keys() & ids)
+    text = "\n".join(" ".join([utterance, *references.transcripts[utterance]]) for utterance in scored)
+    return hashlib.sha256(text.encode()).hexdigest()[:_FINGERPRINT_DIGITS]
+
+
+def _align(utterance: DecodedUtterance, reference: Side, hypothesis: Side) -> ScoredUtterance:
+    pairs = align(reference.units, hypothesis.units)
+    errors, length = sum(said != heard for said, heard in pairs), len(reference.units)
+    return ScoredUtterance(
+        utterance.id, pairs, errors, length, utterance.reached_final, reference.spans, hypothesis.spans
+    )
 
 
 def _greedy_errors(
@@ -85,22 +113,13 @@ def _greedy_errors(
     )
 
 
-def _confidence_interval(scored: list[ScoredUtterance]) -> tuple[float, float]:
-    """A bootstrap over whole utterances, because the errors within one come together."""
-    counts = np.array([(utterance.errors, utterance.length) for utterance in scored])
-    rng = np.random.default_rng(0)
-    errors, lengths = np.array([rng.choice(counts, len(counts)).sum(axis=0) for _ in range(_RESAMPLES)]).T
-    low, high = np.percentile(100 * errors / lengths.clip(1), [2.5, 97.5]).tolist()
-    return low, high
-
-
-def _note_rates(evaluation: Evaluation, length: int) -> None:
+def _note_rates(evaluation: Evaluation, length: int, test_set: str) -> None:
     pairs = [pair for utterance in evaluation.utterances for pair in utterance.pairs if pair[0] != pair[1]]
     inserted, deleted = (sum(pair[side] == GAP for pair in pairs) for side in (0, 1))
     greedy = evaluation.greedy_rate
     note(
         "wer",
-        f"{evaluation.unit} {evaluation.rate:.2f}% "
+        f"{evaluation.unit} {evaluation.rate:.2f}% {'on the tuning set ' * evaluation.is_on_tuning_set}"
         f"(95% interval {evaluation.low:.2f} to {evaluation.high:.2f}), "
         + ("no greedy result with these tokens" if greedy is None else f"greedy {greedy:.2f}%")
         + f"; {len(pairs) - inserted - deleted:,} substituted, {deleted:,} deleted, {inserted:,} inserted"
@@ -112,15 +131,16 @@ def _note_rates(evaluation: Evaluation, length: int) -> None:
         greedy_wer=None if greedy is None else round(greedy, 4),
         errors=len(pairs),
         length=length,
+        on_tuning_set=evaluation.is_on_tuning_set,
+        test_set=test_set,
+        utterance_errors=[each.errors for each in sorted(evaluation.utterances, key=lambda each: each.id)],
     )
 
 
-def _note_unknown_words(
-    decoded: list[DecodedUtterance], references: References, lexicon: Lexicon, length: int
-) -> float:
-    """Returns their share of the references, in percent."""
+def _note_unknown_words(said: list[Side], references: References, lexicon: Lexicon, length: int) -> float:
+    """Returns their share of the references, in percent. A request's own lists make their words known."""
     known = set(references.units(compress(lexicon.words.names, lexicon.spellings.covers(len(lexicon.words)))))
-    unknown = Counter(unit for each in decoded for unit in references.units_of(each.id) if unit not in known)
+    unknown = Counter(unit for side in said for unit in side.outside_spans() if unit not in known)
     share = 100 * unknown.total() / length
     units = "characters" if references.by_character else "words"
     text = f"{share:.2f}% of the reference {units} are outside the vocabulary"

@@ -1,7 +1,7 @@
 """What comes of the LM besides a graph: lm.arpa in `out`, and its perplexity."""
 
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
@@ -16,6 +16,9 @@ from graphpipe.types.ngrams import NgramModel
 from graphpipe.units import counted
 
 from ..keys import EmissionsFile, LmFst, LmUnit, TranscriptsFile
+
+if TYPE_CHECKING:
+    from graphpipe.decode.parse import SlotParser
 
 LM_COMMAND = "lm"
 _MAKING_STAGES = ("lm_text", "lm_order", "lm_mix", "lm_vocabulary", "lm_prune")
@@ -60,16 +63,30 @@ class MeasurePerplexity(Stage):
     def applies(self) -> bool:
         return self.transcripts is not None and self.fst is None
 
-    def run(self, lm: NgramModel | WordGraph, slot_phrases: SlotPhrases | None = None) -> float:
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return not any(stage.name == "lm_grammar" for stage in pipeline.sources("lm"))
+
+    def run(
+        self,
+        lm: NgramModel | WordGraph,
+        slot_phrases: SlotPhrases | None = None,
+        slot_parser: "SlotParser | None" = None,
+    ) -> float:
         assert self.transcripts
         model = ngrams_for("The perplexity", lm)
         has_ids = bool(self.emissions) or self.has_ids
         if has_ids is None:
             has_ids = is_transcripts(self.transcripts, model.words, self.unit)
-        text = tag_corpus(read_test_text(self.transcripts, self.unit, has_ids), slot_phrases)
+        if slot_parser:
+            from graphpipe.decode.tagged_text import read_tagged_text
+
+            text = read_tagged_text(self.transcripts, self.unit, has_ids, slot_parser, model.words)
+        else:
+            text = tag_corpus(read_test_text(self.transcripts, self.unit, has_ids), slot_phrases)
         value, unknown = perplexity(model, text)
         words, rate = text.num_words, unknown / text.num_words
         source = "eval.text" if has_ids else "eval.text, read as sentences without ids"
+        source += ", with each slot as one word" if slot_parser or slot_phrases else ""
         line = f"{value:,.2f} on {source}; {unknown:,} of {counted(words, 'word')} unknown ({rate:.2%})"
         note("perplexity", line, perplexity=value, words=words, unknown_words=unknown, unknown_rate=rate)
         return value

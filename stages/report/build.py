@@ -13,7 +13,7 @@ from graphpipe.units import counted, short_count, short_seconds, short_size
 
 # Notes on these topics are shown by other sections.
 _BELOW_STAGES = frozenset({"decode", "load"})
-_SHOWN_ELSEWHERE = _BELOW_STAGES | {"G", "LG", "graph", "slots", "tune", "wer"}
+_SHOWN_ELSEWHERE = _BELOW_STAGES | {"G", "LG", "graph", "recall", "slots", "tune", "wer"}
 _CHECKSUM_DIGITS = 10
 # A stage that makes no graph is folded away if it takes less than this share of the time.
 _MINOR_SHARE = 0.02

@@ -1,14 +1,18 @@
 """The sections on decoding: the output aligned with the references, and what `graphpipe tune` tried."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from graphpipe.decode.scoring import Evaluation, ScoredUtterance
+from graphpipe.decode.spans import Span, covered
 from graphpipe.engine.record import RunRecord
-from graphpipe.html.charts import bar_chart, heat_map
-from graphpipe.html.page import Html, folded, join, remark, section, side_by_side, tag
-from graphpipe.units import counted
+from graphpipe.html.charts import bar, bar_chart, heat_map
+from graphpipe.html.page import Html, folded, join, remark, section, side_by_side, table, tag
+from graphpipe.units import counted, shown_rate
+
+if TYPE_CHECKING:
+    from graphpipe.decode.scoring import Evaluation, ScoredUtterance
 
 MAX_UTTERANCES = 1000
 _UNFOLDED_UTTERANCES = 10
@@ -19,8 +23,33 @@ _SCALE, _BONUS, _UNKNOWN_COST = "lm.scale", "lm.word_bonus", "lm.unknown_cost"
 GridPoint = dict[str, Any]
 
 
-def errors_section(evaluation: Evaluation) -> Html:
-    wrong = [one for one in evaluation.utterances if one.errors or not one.reached_final]
+def detection_section(evaluation: "Evaluation") -> Html | None:
+    if not evaluation.tallies:
+        return None
+    rows = (
+        [
+            one.name,
+            *(f"{count:,}" for count in (one.said, one.right)),
+            bar(one.recall or 0, 100),
+            *map(shown_rate, (one.recall, one.precision)),
+            f"{one.false_alarms:,}",
+        ]
+        for one in evaluation.tallies
+    )
+    head = ["", "said", "heard right", "", "recall", "precision", "false alarms"]
+    return section(
+        "Slots and hotwords heard",
+        table(head, rows, numeric=list(filter(None, head))),
+        remark("A phrase is heard right if all its words are. Any other that is heard is a false alarm."),
+    )
+
+
+def errors_section(evaluation: "Evaluation") -> Html:
+    wrong = [
+        one
+        for one in evaluation.utterances
+        if one.errors or not one.reached_final or set(one.said) != set(one.heard)
+    ]
     total = counted(len(evaluation.utterances), "utterance")
     if not wrong:
         return section("Errors", remark(f"No errors in {total}."))
@@ -56,10 +85,14 @@ def _tallies(errors: Counter[tuple[str, str]]) -> Html:
     )
 
 
-def _aligned(utterance: ScoredUtterance, space: str) -> Html:
+def _aligned(utterance: "ScoredUtterance", space: str) -> Html:
+    said_units, heard_units = zip(*utterance.pairs, strict=True) if utterance.pairs else ((), ())
+    columns = zip(
+        _with_marks(said_units, utterance.said), _with_marks(heard_units, utterance.heard), strict=True
+    )
     parts: list[object] = []
-    for is_right, pairs in groupby(utterance.pairs, key=lambda pair: pair[0] == pair[1]):
-        said, heard = (space.join(filter(None, side)) or _GAP for side in zip(*pairs, strict=True))
+    for is_right, pairs in groupby(columns, key=lambda pair: pair[0] == pair[1]):
+        said, heard = (Html(space.join(filter(None, side)) or _GAP) for side in zip(*pairs, strict=True))
         parts += [
             said if is_right else tag("span", tag("del", said), tag("ins", heard), class_="pair"),
             space,
@@ -72,6 +105,19 @@ def _aligned(utterance: ScoredUtterance, space: str) -> Html:
         tag("p", *parts),
         class_="utterance",
     )
+
+
+def _with_marks(units: Sequence[str], spans: list[Span]) -> list[Html]:
+    """One side of an alignment, with its slots in brackets and its hotwords in bold."""
+    marked, places = list(map(join, units)), [place for place, unit in enumerate(units) if unit]
+    for place in covered(span for span in spans if span.slot is None):
+        marked[places[place]] = tag("b", marked[places[place]])
+    for slot, begin, end in reversed(spans):
+        if slot and begin < end:
+            first, last = places[begin], places[end - 1]
+            marked[first] = join(tag("span", f"[{slot} ", class_="slot"), marked[first])
+            marked[last] = join(marked[last], tag("span", "]", class_="slot"))
+    return marked
 
 
 def tuning_section(record: RunRecord) -> Html | None:

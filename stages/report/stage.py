@@ -1,16 +1,19 @@
 """The stage that puts report.html together."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from graphpipe.decode.scoring import Evaluation
 from graphpipe.engine.record import RunRecord
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Stage, setting
 from graphpipe.html.page import page, side_by_side, tiles
-from graphpipe.units import short_count, short_seconds, short_size
+from graphpipe.units import short_count, short_seconds, short_size, shown_rate
 
 from .build import inputs_section, settings_section, slots_section, stages_section
-from .decoding import errors_section, tuning_section
+from .decoding import detection_section, errors_section, tuning_section
+
+if TYPE_CHECKING:
+    from graphpipe.decode.scoring import Evaluation
 
 REPORT_FILE = "report.html"
 _NAMED_IN_SUBTITLE = ("target", "topology", "optimize")
@@ -28,17 +31,18 @@ class WriteReport(Stage):
     def applies(self) -> bool:
         return self.report
 
-    def run(self, record: RunRecord, evaluation: Evaluation | None = None) -> OutputFiles:
+    def run(self, record: RunRecord, evaluation: "Evaluation | None" = None) -> OutputFiles:
         return OutputFiles({REPORT_FILE: NewFile.of_text(_report_page(record, evaluation))})
 
 
-def _report_page(record: RunRecord, evaluation: Evaluation | None) -> str:
+def _report_page(record: RunRecord, evaluation: "Evaluation | None") -> str:
     facts = [f"{key}={record.config[key]}" for key in _NAMED_IN_SUBTITLE if record.config.get(key)]
     return page(
         f"{record.command.capitalize()} report",
         " · ".join(facts + ["the bundled sample"] * record.used_sample),
         tiles([*_error_tiles(record, evaluation), *_graph_tiles(record)]),
         side_by_side(inputs_section(record), stages_section(record)),
+        detection_section(evaluation) if evaluation else None,
         slots_section(record),
         tuning_section(record),
         errors_section(evaluation) if evaluation else None,
@@ -46,10 +50,14 @@ def _report_page(record: RunRecord, evaluation: Evaluation | None) -> str:
     )
 
 
-def _error_tiles(record: RunRecord, evaluation: Evaluation | None) -> Iterator[tuple[str, str, str]]:
+def _error_tiles(record: RunRecord, evaluation: "Evaluation | None") -> Iterator[tuple[str, str, str]]:
     if evaluation:
         interval = f"95% CI {evaluation.low:.1f} to {evaluation.high:.1f}"
-        yield evaluation.unit, f"{evaluation.rate:.2f}%", interval
+        name = evaluation.unit + " on the tuning set" * evaluation.is_on_tuning_set
+        yield name, f"{evaluation.rate:.2f}%", interval
+        if (split := record.figures("wer")).get("b_wer") is not None:
+            rest = f"on hotwords; the rest {shown_rate(split['u_wer'], 2)}"
+            yield f"B-{evaluation.unit}", shown_rate(split["b_wer"], 2), rest
         if evaluation.greedy_rate is not None:
             yield f"Greedy {evaluation.unit}", f"{evaluation.greedy_rate:.2f}%", "without the graph"
         yield "Unknown words", f"{evaluation.oov_rate:.2f}%", "of the references"
