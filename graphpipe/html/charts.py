@@ -1,7 +1,7 @@
 """Small charts, drawn in the page itself. Their colours come from the style sheet."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,9 @@ from .page import Html, join, tag
 _WIDTH, _HEIGHT = 480, 290
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, _WIDTH - 18, 16, _HEIGHT - 44
 _TICKS_WANTED = 5
+_RADIUS, _LETTER_WIDTH, _LINE_HEIGHT = 5, 7.0, 13.0
+_SIDES = ((0, -1), (1, 0), (-1, 0), (0, 1), (1, -1), (-1, -1), (1, 1), (-1, 1))
+_MOST_SHARED = 6
 
 
 class Point(NamedTuple):
@@ -68,17 +71,50 @@ def scatter_chart(points: Sequence[Point], x_title: str, y_title: str) -> Html:
     for tick in y.ticks:
         parts.append(tag("path", d=f"M{_LEFT} {y.place(tick)}H{_RIGHT}"))
         parts.append(tag("text", _tick_text(tick), x=_LEFT - 8, y=y.place(tick) + 4, text_anchor="end"))
-    for point in points:
-        parts.append(_dot(point, x.place(point.x), y.place(point.y)))
+    dots = [point._replace(x=x.place(point.x), y=y.place(point.y)) for point in points]
+    parts += [tag("circle", tag("title", dot.label), cx=dot.x, cy=dot.y, r=_RADIUS) for dot in dots]
+    parts += _marks(dots)
     name = f"{y_title} against {x_title}"
     return tag("svg", *parts, viewBox=f"0 0 {_WIDTH} {_HEIGHT}", class_="chart", role="img", aria_label=name)
 
 
-def _dot(point: Point, x: float, y: float) -> Html:
-    return join(
-        tag("circle", tag("title", point.label), cx=x, cy=y, r=7),
-        tag("text", point.mark, x=x, y=y - 11, class_="mark") if point.mark else None,
-    )
+class _Box(NamedTuple):
+    x: float  # of its centre
+    y: float
+    half_width: float
+    half_height: float
+
+    def meets(self, other: "_Box") -> bool:
+        is_level = abs(self.y - other.y) < self.half_height + other.half_height
+        return is_level and abs(self.x - other.x) < self.half_width + other.half_width
+
+    def is_in_plot(self) -> bool:
+        fits_across = _LEFT + self.half_width <= self.x <= _WIDTH - self.half_width
+        return fits_across and self.half_height <= self.y <= _BOTTOM - self.half_height
+
+
+def _marks(dots: Sequence[Point]) -> Iterator[Html]:
+    """Dots that cover each other share a mark. It takes a free place beside them, or is left out."""
+    taken: list[_Box] = []
+    marks: list[list[str]] = []
+    for dot in dots:
+        box = _Box(dot.x, dot.y, _RADIUS, _RADIUS)
+        below = next((n for n, other in enumerate(taken) if math.dist(box[:2], other[:2]) < _RADIUS), None)
+        if below is None:
+            taken.append(box)
+            marks.append([dot.mark])
+        else:
+            marks[below].append(dot.mark)
+    for dot_box, shared in list(zip(taken, marks, strict=True)):
+        text = ",".join(shared[:_MOST_SHARED]) + "…" * (len(shared) > _MOST_SHARED)
+        half_width, gap = len(text) * _LETTER_WIDTH / 2, _RADIUS + 2
+        for across, down in _SIDES:
+            x, y = dot_box.x + across * (gap + half_width), dot_box.y + down * (gap + _LINE_HEIGHT / 2)
+            box = _Box(x, y, half_width, _LINE_HEIGHT / 2)
+            if text and box.is_in_plot() and not any(map(box.meets, taken)):
+                taken.append(box)
+                yield tag("text", text, x=x, y=y + 4, class_="mark")
+                break
 
 
 def _tick_text(value: float) -> str:

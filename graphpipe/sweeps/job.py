@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from hydra.conf import HydraConf
 from hydra.core.hydra_config import HydraConfig
@@ -36,6 +37,9 @@ class JobResult:
     @property
     def failed(self) -> bool:
         return bool(self.error or (self.record and self.record.failed))
+
+    def figures(self, topic: str) -> dict[str, Any]:
+        return self.record.figures(topic) if self.record else {}
 
 
 @dataclass(frozen=True)

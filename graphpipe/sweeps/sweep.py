@@ -30,7 +30,7 @@ from graphpipe.errors import ConfigError, GraphpipeError, LimitError
 
 from .job import CONFIG_NAME, CSV_NAME, PAGE_NAME, Job, JobResult, job_folder
 from .launch import job_config, jobs_at_once, launcher
-from .table import Row, job_row, table_files, table_text
+from .table import Row, job_rows, table_files, table_text
 
 MAX_JOBS = 10_000
 log = logging.getLogger("graphpipe")
@@ -48,7 +48,7 @@ class SweepResult:
     @property
     def rows(self) -> list[Row]:
         """The table, by the columns of the CSV file. `pandas.DataFrame` takes it."""
-        return [job_row(job) for job in self.jobs]
+        return job_rows(self.jobs)
 
     def __repr__(self) -> str:
         return table_text(self.jobs)

@@ -1,3 +1,7 @@
+import random
+import re
+from itertools import combinations
+
 import pytest
 
 from graphpipe.html.charts import Point, bar_chart, scatter_chart
@@ -39,3 +43,13 @@ def test_bars_are_in_proportion():
         "width:25.0%",
         "width:0.0%",
     ]
+
+
+def test_no_two_marks_overlap():
+    rng = random.Random(0)
+    points = [Point(rng.choice([1, 1.02, 2]), rng.gauss(0, 1), "", str(n)) for n in range(40)]
+    found = re.findall(r'x="([\d.]+)" y="([\d.]+)" class="mark">([^<]+)', scatter_chart(points, "x", "y"))
+    marks = [(float(x), float(y), text) for x, y, text in found]
+    assert sum(len(text.split(",")) for _, _, text in marks) > 30
+    for (x, y, text), (other_x, other_y, other) in combinations(marks, 2):
+        assert abs(y - other_y) >= 11 or abs(x - other_x) >= 3.4 * len(text + other)
