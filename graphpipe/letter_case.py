@@ -69,6 +69,8 @@ class ModelCase:
         """The forms in which to try these words, best first."""
         small: list[Recase] = [lower]
         capital: list[Recase] = [upper if self.sharp_s == "SS" else partial(upper, sharp_s=self.sharp_s)]
+        if all(map(str.isascii, words)):
+            small, capital = [str.lower], [str.upper]  # the same, and quicker
         if self._is_turkic or is_turkic(words):
             small.insert(0, partial(lower, turkic=True))
             capital.insert(0, partial(upper, turkic=True, sharp_s=self.sharp_s))
