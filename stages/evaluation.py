@@ -7,8 +7,8 @@ from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
 from graphpipe.formats.entries import Entries
 from graphpipe.formats.request_lists import RequestLists
 from graphpipe.grammar.hotwords.read import HotwordEntries
+from graphpipe.lang.speller import Speller
 from graphpipe.types.lexicon import Lexicon
-from graphpipe.types.tokens import Tokens
 
 from .keys import Slots, changes_lg, is_hybrid
 
@@ -53,7 +53,7 @@ class Score(Stage):
         self,
         references: References,
         decoding: "list[DecodedUtterance]",
-        tokens: Tokens,
+        speller: Speller,
         lexicon: Lexicon,
         slot_parser: "SlotParser | None" = None,
         hotword_entries: HotwordEntries | None = None,
@@ -63,5 +63,5 @@ class Score(Stage):
         from graphpipe.decode.scoring import evaluate
 
         hotwords = Entries.of(hotword_entries.phrases) if hotword_entries else None
-        detector = Detector(references, slot_parser, hotwords, lists or {})
-        return evaluate(decoding, references, tokens, lexicon, detector, self.tuning_set)
+        detector = Detector(references, speller, slot_parser, hotwords, lists or {})
+        return evaluate(decoding, references, speller.tokens, lexicon, detector, self.tuning_set)

@@ -79,7 +79,7 @@ def decode_all(emissions: Emissions, contexts: Contexts, may_widen: bool) -> lis
 
 
 def _slot_spans(result: Result) -> list[Span]:
-    starts = [word.start for word in result.words]
+    starts = [word.start for word in result.words for _ in word.word.split(" ")]
     return [
         Span(slot.name, bisect_left(starts, slot.start), bisect_left(starts, slot.end))
         for slot in result.slots

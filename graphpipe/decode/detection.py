@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from graphpipe.formats.entries import Entries
 from graphpipe.formats.request_lists import NO_LISTS, RequestLists
+from graphpipe.grammar.spoken import spoken_in_lists
+from graphpipe.lang.speller import Speller
 from graphpipe.notes import detail, note
 from graphpipe.units import shown_rate
 
@@ -24,13 +26,14 @@ class Detector:
     def __init__(
         self,
         references: References,
+        speller: Speller,
         parser: SlotParser | None,
         hotwords: Entries | None,
         lists: Mapping[str, RequestLists],
     ) -> None:
         has_hotwords = hotwords or any(own.hotwords for own in lists.values())
         self.slots: list[str | None] = [*(parser.graph.slots if parser else ()), *[None] * bool(has_hotwords)]
-        self._references, self._lists = references, lists
+        self._references, self._speller, self._lists = references, speller, lists
         self._slots_said = parser.slots_in(references) if parser else None
         self._built_in = self._finder(hotwords)
         self._own_finder = lru_cache(_LISTS_KEPT)(self._finder)
@@ -50,10 +53,10 @@ class Detector:
         return sides
 
     def _finder(self, hotwords: Entries | None) -> PhraseFinder:
-        favoured = zip(hotwords.texts, hotwords.weights, strict=True) if hotwords else ()
-        return PhraseFinder(
-            self._references.units(text.split(" ")) for text, weight in favoured if (weight or 0) >= 0
-        )
+        entries = zip(hotwords.texts, hotwords.weights, strict=True) if hotwords else ()
+        favoured = [text for text, weight in entries if (weight or 0) >= 0]
+        spoken = spoken_in_lists(favoured, self._speller, str) if favoured else []
+        return PhraseFinder(self._references.units(text.split(" ")) for text in spoken)
 
 
 def note_tallies(tallies: Sequence[Tally]) -> None:

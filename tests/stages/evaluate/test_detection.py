@@ -90,7 +90,7 @@ def test_a_text_without_ids_or_speech_has_its_slots_found(run, task, tmp_path):
 
 
 def test_hotwords_of_the_graph_and_of_the_utterance_split_the_error_rate(run, task, tmp_path):
-    (tmp_path / "hotwords.txt").write_text("Bad Cad\n")
+    (tmp_path / "hotwords.txt").write_text("Bád Cad\n", encoding="utf-8")
     utterances = {
         "right": ("ab bad cad", "ab bad cad"),
         "missed": ("dad ab", "dab ab"),
