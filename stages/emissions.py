@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from graphpipe.engine.stage import Stage
+from graphpipe.engine.stage import FilePath, Stage, setting
 from graphpipe.formats.emissions import read_emissions
 from graphpipe.types.emissions import Emissions
 from graphpipe.types.tokens import Tokens
-
-from .keys import EmissionsFile
 
 
 class ReadEmissions(Stage):
@@ -17,7 +15,11 @@ class ReadEmissions(Stage):
     gives = ("emissions",)
     stored = False
 
-    path: EmissionsFile
+    path: FilePath | None = setting(
+        "eval.emissions",
+        None,
+        "The model's output on test speech: an .npz, an .npy file, a folder of those, or a Kaldi archive.",
+    )
 
     def applies(self) -> bool:
         return self.path is not None

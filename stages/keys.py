@@ -15,14 +15,6 @@ from graphpipe.lm.corpus import Unit
 from graphpipe.target import ChosenTarget, ChosenTopology, registered_targets
 from graphpipe.types.ngrams import MAX_ORDER
 
-EmissionsFile = Annotated[
-    FilePath | None,
-    setting(
-        "eval.emissions",
-        None,
-        "The model's output on test speech: an .npz, an .npy file, a folder of those, or a Kaldi archive.",
-    ),
-]
 TranscriptsFile = Annotated[
     FilePath | None, setting("eval.text", None, "Reference transcripts, as lines of `utterance-id words`.")
 ]

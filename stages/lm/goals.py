@@ -15,7 +15,7 @@ from graphpipe.types.fst import WordGraph
 from graphpipe.types.ngrams import NgramModel
 from graphpipe.units import counted
 
-from ..keys import EmissionsFile, LmFst, LmUnit, TranscriptsFile
+from ..keys import LmFst, LmUnit, TranscriptsFile
 
 if TYPE_CHECKING:
     from graphpipe.decode.parse import SlotParser
@@ -46,16 +46,27 @@ class WriteChangedLm(WriteLm):
         return any(stage.name in _MAKING_STAGES for stage in pipeline.stages)
 
 
+class NoticeTestSpeech(Stage):
+    """With emissions, from whichever stage, eval.text has ids. Knowing that must not run a model."""
+
+    name = "has_test_speech"
+    gives = ("has_test_speech",)
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return bool(pipeline.sources("emissions"))
+
+    def run(self) -> bool:
+        return True
+
+
 class MeasurePerplexity(Stage):
     name = "perplexity"
     gives = ("perplexity",)
     commands = (*BUILD_COMMANDS, LM_COMMAND)
 
     transcripts: TranscriptsFile
-    # With emissions, the lines must have ids.
-    emissions: EmissionsFile
     has_ids: bool | None = setting(
-        "eval.text_ids", None, "Without eval.emissions: whether each line of eval.text begins with an id."
+        "eval.text_ids", None, "Without test speech: whether each line of eval.text begins with an id."
     )
     unit: LmUnit
     fst: LmFst
@@ -69,12 +80,13 @@ class MeasurePerplexity(Stage):
     def run(
         self,
         lm: NgramModel | WordGraph,
+        has_test_speech: bool = False,
         slot_phrases: SlotPhrases | None = None,
         slot_parser: "SlotParser | None" = None,
     ) -> float:
         assert self.transcripts
         model = ngrams_for("The perplexity", lm)
-        has_ids = bool(self.emissions) or self.has_ids
+        has_ids = has_test_speech or self.has_ids
         if has_ids is None:
             has_ids = is_transcripts(self.transcripts, model.words, self.unit)
         if slot_parser:

@@ -117,6 +117,7 @@ def test_the_model_runs_again_only_for_other_sound_or_weights(run, task, tmp_pat
     def listens(**changes):
         return "audio_scores" in computed(run(task | changes, "decode").out)
 
+    assert run(task, "lm").figures("perplexity")["words"] == 2
     assert listens()
     heard = graphpipe.Recognizer(tmp_path / "out").decode(logits_of(task["model"], chord(2, seed=1)))
     assert heard.text and f"\nb {heard.text}\nempty\n" in (tmp_path / "out/hyp.txt").read_text()
