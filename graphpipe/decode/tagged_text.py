@@ -7,6 +7,7 @@ from graphpipe.formats.text import read_rows
 from graphpipe.formats.transcripts import read_transcripts
 from graphpipe.grammar.slots.tags import number_tags
 from graphpipe.lm.corpus import Corpus, Unit
+from graphpipe.lm.normalize import Normalizer
 from graphpipe.lm.text_file import read_test_text
 from graphpipe.types.symbols import Symbols
 
@@ -16,14 +17,20 @@ from .spans import Span, covered
 
 
 def read_tagged_text(
-    path: Path, unit: Unit | None, has_ids: bool, parser: SlotParser, lm_words: Symbols
+    path: Path,
+    unit: Unit | None,
+    has_ids: bool,
+    parser: SlotParser,
+    lm_words: Symbols,
+    normalizer: Normalizer | None = None,
 ) -> Corpus:
     sentences = read_transcripts(path) if has_ids else {f"line {n}": words for n, words in read_rows(path)}
+    sentences = normalizer.transcripts_of(sentences) if normalizer else sentences
     references, slots = References.in_unit_of_script(sentences), parser.graph.slots
     tags = {slots[slot]: tag for tag, slot in number_tags(slots).items() if tag in lm_words}
     found = parser.slots_in(references)
     if not any(found.values()):
-        return read_test_text(path, unit, has_ids)
+        return read_test_text(path, unit, has_ids, normalizer)
     lines = (" ".join(_tagged(words, references, found[name], tags)) for name, words in sentences.items())
     return Corpus.of_text(["\n".join(lines)], unit)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
 from graphpipe.formats.arpa.write import write_arpa
+from graphpipe.lm.normalize import Normalizer
 from graphpipe.lm.scoring import perplexity
 from graphpipe.lm.steps import ngrams_for
 from graphpipe.lm.tagging import SlotPhrases, tag_corpus
@@ -83,6 +84,7 @@ class MeasurePerplexity(Stage):
         has_test_speech: bool = False,
         slot_phrases: SlotPhrases | None = None,
         slot_parser: "SlotParser | None" = None,
+        transcript_normalizer: Normalizer | None = None,
     ) -> float:
         assert self.transcripts
         model = ngrams_for("The perplexity", lm)
@@ -92,9 +94,12 @@ class MeasurePerplexity(Stage):
         if slot_parser:
             from graphpipe.decode.tagged_text import read_tagged_text
 
-            text = read_tagged_text(self.transcripts, self.unit, has_ids, slot_parser, model.words)
+            text = read_tagged_text(
+                self.transcripts, self.unit, has_ids, slot_parser, model.words, transcript_normalizer
+            )
         else:
-            text = tag_corpus(read_test_text(self.transcripts, self.unit, has_ids), slot_phrases)
+            text = read_test_text(self.transcripts, self.unit, has_ids, transcript_normalizer)
+            text = tag_corpus(text, slot_phrases)
         value, unknown = perplexity(model, text)
         words, rate = text.num_words, unknown / text.num_words
         source = "eval.text" if has_ids else "eval.text, read as sentences without ids"

@@ -14,6 +14,7 @@ from graphpipe.formats.jsgf.read import is_grammar, read_jsgf
 from graphpipe.grammar.slots.tags import tag_test
 from graphpipe.lm.from_grammar import model_of_grammar
 from graphpipe.lm.mix import fit_weights, mix, share_out
+from graphpipe.lm.normalize import Normalizer
 from graphpipe.lm.prune import limit_vocabulary, prune
 from graphpipe.lm.reshape import cut_to_order
 from graphpipe.lm.steps import corpus_in_case_of, model_in_case_of, model_of_text, ngrams_for, note_size
@@ -140,12 +141,19 @@ class MixLms(Stage):
         for number, entry in enumerate(self.entries):
             yield from imported_files(entry.grammar, f"lm.mix.{number}") if entry.grammar else ()
 
-    def run(self, lm: NgramModel | WordGraph, slot_phrases: SlotPhrases | None = None) -> NgramModel:
+    def run(
+        self,
+        lm: NgramModel | WordGraph,
+        slot_phrases: SlotPhrases | None = None,
+        normalizer: Normalizer | None = None,
+    ) -> NgramModel:
         main = ngrams_for("lm.mix", lm)
-        models = [main, *(self._model_of(entry, main, slot_phrases) for entry in self.entries)]
+        models = [main, *(self._model_of(entry, main, slot_phrases, normalizer) for entry in self.entries)]
         given = [None, *(entry.weight for entry in self.entries)]
         if self.development:
-            text = read_corpus(self.development, self.unit, self.development_ids, "lm.mix_dev_ids")
+            text = read_corpus(
+                self.development, self.unit, self.development_ids, "lm.mix_dev_ids", normalizer
+            )
             weights = fit_weights(models, given, tag_corpus(text, slot_phrases))
         else:
             weights = share_out(given)
@@ -155,7 +163,9 @@ class MixLms(Stage):
         note_size(f"mixed with the {kind} {shown}", mixed, weights=weights.tolist())
         return mixed
 
-    def _model_of(self, entry: MixedLm, main: NgramModel, slots: SlotPhrases | None) -> NgramModel:
+    def _model_of(
+        self, entry: MixedLm, main: NgramModel, slots: SlotPhrases | None, normalizer: Normalizer | None
+    ) -> NgramModel:
         if entry.grammar:
             graph = read_jsgf(entry.grammar, entry.rule, "rule", tag_test(self.slots), joins_public=True)
             model = model_of_grammar(graph, self.order or DEFAULT_ORDER)
@@ -166,7 +176,7 @@ class MixLms(Stage):
                 remedy = "Give it in lm.mix as {grammar:FILE}."
                 raise InputError(entry.text, None, "this is a grammar, not text.", remedy)
             corpus = corpus_in_case_of(
-                main, read_corpus(entry.text, self.unit, entry.ids, "its lm.mix entry's ids")
+                main, read_corpus(entry.text, self.unit, entry.ids, "its lm.mix entry's ids", normalizer)
             )
             return model_of_text(entry.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slots)
         assert entry.arpa
