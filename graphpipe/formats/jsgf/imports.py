@@ -45,15 +45,16 @@ class LinkedGrammar:
     def __init__(self, path: Path, is_tag: Callable[[str], bool], written: bool = False) -> None:
         self.is_srgs = looks_like_srgs(path)
         self.main = (parse_srgs if self.is_srgs else parse_grammar)(path, written)
+        self.is_tag = is_tag
         self._written = written
         self.targets: dict[Reference, Rule] = {}
         self.paths: dict[Reference, Path] = {}
         self._files = {path.resolve(): self.main}
         self._unlinked = [self.main]
         while self._unlinked:
-            self._link(self._unlinked.pop(), is_tag)
+            self._link(self._unlinked.pop())
 
-    def _link(self, grammar: GrammarFile, is_tag: Callable[[str], bool]) -> None:
+    def _link(self, grammar: GrammarFile) -> None:
         imported: dict[str, set[Rule]] = {}
         for statement in grammar.imports:
             for rule in self._qualified(grammar, statement, wildcard=True):
@@ -70,7 +71,7 @@ class LinkedGrammar:
                 (self.targets[reference],) = imported[name]
             elif "." in name and not self.is_srgs:
                 (self.targets[reference],) = self._qualified(grammar, reference, wildcard=False)
-            elif not is_tag(f"<{name}>"):
+            elif not self.is_tag(f"<{name}>"):
                 remedy = did_you_mean(name, [*grammar.rules, *imported]) or "Define it, or import it."
                 raise InputError(grammar.path, reference.line, f"the rule <{name}> is not defined.", remedy)
 

@@ -68,7 +68,7 @@ def _graph_of(grammar: LinkedGrammar, root: Rule) -> WordGraph:
     path, expander = grammar.main.path, _Expander(grammar)
     graph = expander.graph_of(root)
     if tags := expander.tags.passed_over:
-        cause = f"their items hold a slot, a repeat or over {MAX_PHRASES:,} phrases"
+        cause = f"their items hold a slot, a repeat, a very long phrase or over {MAX_PHRASES:,} phrases"
         warn("slots", f"{path.name}: these tags write nothing, as {cause}: {examples(tags)}")
     fst = connect(graph.fst)
     if not fst.num_states:
@@ -112,7 +112,7 @@ class _Expander:
 
     def __init__(self, grammar: LinkedGrammar) -> None:
         self.grammar = grammar
-        self.tags = TagWriter(grammar.targets)
+        self.tags = TagWriter(grammar)
         self.num_states = 2
         self.labels = {EPSILON_NAME: 0}
         self.arcs = array("d")  # source, target, input, output and cost of each

@@ -1,21 +1,23 @@
 """Writes out the phrases under a tag, each with its written form."""
 
 import re
-from collections.abc import Mapping
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
 from graphpipe.types.written import CONTINUES, written_labels
 
-from .syntax import Choice, Expansion, Reference, Rule, Sequence, Tagged, Written
+from .imports import LinkedGrammar
+from .syntax import Choice, Expansion, Reference, Sequence, Tagged, Written
 
 MAX_PHRASES = 50_000
+# Of a phrase, in words and written characters. Rules that each use the one before twice would have no end.
+_MAX_LENGTH = 1000
 _RULE = re.compile(r"<([^ <>]+)>")
 
 
 class _UnlistableError(Exception):
-    """The item holds a slot or a repeat, or has too many phrases."""
+    """The item holds a slot or a repeat, or its phrases are too many or too long."""
 
 
 class _Phrase(NamedTuple):
@@ -26,8 +28,8 @@ class _Phrase(NamedTuple):
 
 
 class TagWriter:
-    def __init__(self, targets: Mapping[Reference, Rule]) -> None:
-        self.targets = targets
+    def __init__(self, grammar: LinkedGrammar) -> None:
+        self.grammar = grammar
         self.passed_over: list[str] = []
         self._listed: dict[Expansion, list[_Phrase]] = {}
         self._choices: dict[Tagged, Expansion] = {}
@@ -44,12 +46,15 @@ class TagWriter:
 
     def _phrases(self, item: Expansion) -> list[_Phrase]:
         if item not in self._listed:
-            self._listed[item] = self._list(item)
+            phrases = self._list(item)
+            if any(len(phrase.spoken) + len(phrase.written) > _MAX_LENGTH for phrase in phrases):
+                raise _UnlistableError
+            self._listed[item] = phrases
         return self._listed[item]
 
     def _list(self, item: Expansion) -> list[_Phrase]:
         match item:
-            case str():
+            case str() if not self.grammar.is_tag(item):
                 return [_Phrase((item,), f" {item}")]
             case Choice(alternatives):
                 _check_count(sum(len(self._phrases(one)) for _, one in alternatives))
@@ -62,8 +67,8 @@ class TagWriter:
                 parts = [self._phrases(one) for one in items]
                 _check_count(prod(map(len, parts)))
                 return list(map(_joined, product(*parts)))
-            case Reference(name) if item in self.targets:
-                phrases = self._phrases(self.targets[item].expansion)
+            case Reference(name) if item in self.grammar.targets:
+                phrases = self._phrases(self.grammar.targets[item].expansion)
                 return [phrase._replace(rules=((name, phrase.written),)) for phrase in phrases]
             case Tagged(inner, text):
                 return _rewritten(self._phrases(inner), text)

@@ -72,6 +72,19 @@ def test_what_tags_write(run, tmp_path, rules, expected):
     assert written_by(run, tmp_path, f"public <x> = {rules};").keys() == expected
 
 
+@pytest.mark.parametrize("tag", ["<Y_SLOT>", "$Y"])
+def test_a_tag_on_a_slot_leaves_it_its_words(run, tmp_path, tag):
+    rules = f"public <x> = a {tag} {{who}};"
+    slots = {"X": write(tmp_path, "x.gram", rules), "Y": write(tmp_path, "y.gram", "public <y> = b {B};")}
+    assert written_by(run, tmp_path, rules, slots=slots).keys() == {"a B"}
+
+
+def test_a_written_form_cannot_double_without_end(run, tmp_path):
+    rules = "".join(f"<r{n + 1}> = <r{n}> {{<r{n}><r{n}>}};" for n in range(60))
+    (text,) = written_by(run, tmp_path, f"<r0> = a; {rules} public <x> = <r60>;")
+    assert text == "a" * 512
+
+
 def test_tags_keep_the_costs(run, tmp_path):
     found = written_by(run, tmp_path, "public <x> = (/3/ <d> | /1/ c) {<d>!}; <d> = a {1} | b {2};")
     assert found == pytest.approx({"1!": -np.log(3 / 8), "2!": -np.log(3 / 8), "!": np.log(4)}, abs=1e-4)
