@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import groupby, pairwise
 from math import inf
 from struct import pack, unpack
 from typing import NamedTuple
@@ -43,17 +44,21 @@ class _WordArcs:
         self.network = network
         self._arcs, self._offsets = network.arcs.data, network.offsets.data
         text, bounds = network.text.tobytes(), network.symbols["first_byte"].tolist()
-        self._symbols: dict[Units, list[int]] = defaultdict(list)
-        for symbol, is_piece in enumerate(network.symbols["is_piece"][:-1].tolist()):
-            units = references.units(text[bounds[symbol] : bounds[symbol + 1]].decode().split(" ")[1:])
-            if units and not is_piece and wanted.issuperset(units):
-                self._symbols[tuple(units)].append(symbol)
+        # A word has a symbol for each of its written forms. They stand together, so each run is kept as one.
+        self._symbols: dict[Units, list[tuple[int, int]]] = defaultdict(list)
+        texts = (text[begin:end] for begin, end in pairwise(bounds))
+        end = 0
+        for (word, is_piece), run in groupby(zip(texts, network.symbols["is_piece"].tolist(), strict=False)):
+            begin, end = end, end + len(list(run))
+            units = () if is_piece else references.units(word.decode().split(" ")[1:])
+            if units and wanted.issuperset(units):
+                self._symbols[tuple(units)].append((begin, end))
         self.words = PhraseFinder(self._symbols)
         self.silent = cache(lambda state: self._between(state, 0, network.num_silent))
 
     def reading(self, state: int, word: Units) -> Iterator[_Arc]:
-        for symbol in self._symbols[word]:
-            yield from self._between(state, symbol, symbol + 1)
+        for run in self._symbols[word]:
+            yield from self._between(state, *run)
 
     def _between(self, state: int, first_symbol: int, end_symbol: int) -> list[_Arc]:
         target_bits, cost_bits, arcs = self.network.target_bits, self.network.cost_bits, self._arcs
