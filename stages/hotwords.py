@@ -1,11 +1,13 @@
 """The stages that read the hotword list, boost its phrases in G, and list those that were dropped."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
 from graphpipe.formats.phrases import read_phrases
-from graphpipe.formats.tables import Layout
+from graphpipe.formats.tables import Layout, layout_of
 from graphpipe.grammar.hotwords.aliases import writing_aliases
 from graphpipe.grammar.hotwords.boost import costs_in
 from graphpipe.grammar.hotwords.gains import DefaultGain, HotwordList
@@ -52,7 +54,7 @@ class ReadHotwords(_HotwordStage):
         "boosts",
         f"boosts: up to {MAX_SAFE_BOOST} each. counts: the highest has the default gain, and the rest less.",
     )
-    columns: Layout = setting(
+    columns: Annotated[Layout, BeforeValidator(layout_of)] = setting(
         "hotwords.columns",
         None,
         "A table's columns: spoken, written, count; also skip, total. nemo: NeMo's list. false: no table.",

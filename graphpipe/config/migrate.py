@@ -18,8 +18,27 @@ _COUNTS_NOTE, _IDS_NOTE = "so they are taken as counts", "is taken for an uttera
 
 def spell_out_defaults(saved: dict[str, Any], text: str) -> None:
     """Those that have changed since. `text` is the saved config's."""
-    if not text.startswith(VERSION_LINE) and saved.get("target") == "wenet" and not saved.get("topology"):
+    if text.startswith(VERSION_LINE):
+        return
+    _keep_lists_and_words(saved)
+    if saved.get("target") == "wenet" and not saved.get("topology"):
         saved["topology"] = "standard"
+
+
+def _keep_lists_and_words(saved: dict[str, Any]) -> None:
+    """Version 1 transliterated no word, took each line of a list for an entry, and let a list lose most."""
+    lang, hotwords, slots = saved.setdefault("lang", {}), saved.get("hotwords"), saved.get("slots")
+    if not isinstance(lang, dict):
+        return
+    lang.setdefault("transliterate", False)
+    if isinstance(hotwords, dict) and hotwords.get("file"):
+        hotwords.setdefault("columns", False)
+        lang["allow_loss"] = True
+    for options in slots.values() if isinstance(slots, dict) else ():
+        if isinstance(options, dict):
+            options.setdefault("columns", False)
+            if options.get("drop_unspellable") is None:
+                options["drop_unspellable"] = True
 
 
 def spell_out_guesses(config: DictConfig, manifest: Manifest) -> None:

@@ -5,7 +5,7 @@ import numbers
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 from graphpipe.errors import ConfigError, InputError
 
 from .phrases import RESERVED, PhraseList, number_words, read_phrases
-from .tables import BLANKS, Columns
+from .tables import BLANKS, layout_of
 
 GivenList = Iterable[str | Mapping[str, Any]] | Mapping[str, Any] | os.PathLike[str]
 
@@ -102,20 +102,16 @@ def _fields_of(given: Iterable[Any], what: str) -> Iterator[tuple[Any, Any, str]
 
 def _read_file(given: Mapping[str, Any], what: str) -> Entries:
     form = 'Give the list as {"file": PATH, "columns": {"spoken": "Name"}}.'
-    columns, weighted = given.get("columns"), given.get("weights")
-    if isinstance(columns, Mapping) and _are_columns(columns):
-        columns = Columns(**columns)
-    is_layout = isinstance(columns, Columns) or columns in (None, False, "nemo")
-    if not (is_layout and isinstance(weighted, bool | None) and {"file", "columns", "weights"} >= set(given)):
+    weighted = given.get("weights")
+    if not (isinstance(weighted, bool | None) and {"file", "columns", "weights"} >= set(given)):
         raise ConfigError(f"{what} is not a file with its columns: {dict(given)!r:.200}.", form)
+    try:
+        columns = layout_of(given.get("columns"))
+    except ValueError as error:
+        raise ConfigError(f"The columns of {what}: {error}.", form) from error
     try:
         return Entries.of(read_phrases(Path(given["file"]).expanduser(), weighted, "weights", columns))
     except InputError as error:
         if "columns" not in error.remedy and "weights" not in error.remedy:
             raise
         raise InputError(error.path, error.line, error.cause, f"{error.remedy}\n{form}") from error
-
-
-def _are_columns(columns: Mapping[str, Any]) -> bool:
-    kinds: dict[str, Any] = {field.name: field.type for field in fields(Columns)}
-    return all(name in kinds and isinstance(value, kinds[name]) for name, value in columns.items())

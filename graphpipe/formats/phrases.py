@@ -99,7 +99,7 @@ def _of_lines(
     if columns and '"' in text:
         text = _tidy(_QUOTED.sub(lambda cell: cell[1].replace('""', '"'), text))
     lines = text.split("\n")
-    numbers = np.flatnonzero(np.fromiter(map(bool, lines), bool, len(lines))) + 1
+    numbers: Ints = np.flatnonzero(np.fromiter(map(bool, lines), bool, len(lines))) + 1
     lines = list(filter(None, lines))
     if lines and columns:
         _refuse_table(path, lines, int(numbers[0]), weighted, columns, layout_option)

@@ -3,11 +3,11 @@
 import csv
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from io import StringIO
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from graphpipe.errors import InputError
 from graphpipe.letter_case import fold
@@ -34,8 +34,6 @@ _TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum|summe|gesamt|合计|总计
 class Columns:
     """Where a table has what. A column is its name in the header, or its number from 1."""
 
-    __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
-
     spoken: int | str | None = None
     written: int | str | None = None
     count: int | str | None = None
@@ -45,6 +43,19 @@ class Columns:
 
 # False stands for a list that is no table, and `nemo` for the lines `written_spoken_spoken`.
 Layout = Columns | Literal[False, "nemo"] | None
+
+
+def layout_of(given: Any) -> Layout:
+    """From a config or a program. A ValueError says what is wrong."""
+    if given is None or given is False or given == "nemo" or isinstance(given, Columns):
+        return cast(Layout, given)
+    kinds: dict[str, Any] = {field.name: field.type for field in fields(Columns)}
+    if not isinstance(given, Mapping) or not all(name in kinds for name in given):
+        raise ValueError(f"it should be false, nemo, or a mapping with some of {', '.join(kinds)}")
+    for name, value in given.items():
+        if not isinstance(value, kinds[name]):
+            raise ValueError(f"{name} cannot be {value!r:.60}")
+    return Columns(**given)
 
 
 class Row(NamedTuple):
@@ -151,8 +162,8 @@ def _parse(path: Path, text: str, separator: str) -> list[Cells]:
     reader = csv.reader(StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     table, line = [], 1
     try:
-        for fields in reader:
-            cells = [_tidy(field) for field in fields]
+        for record in reader:
+            cells = [_tidy(field) for field in record]
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (line == 1 and cells[0].startswith("sep=")):

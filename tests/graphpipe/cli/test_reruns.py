@@ -103,6 +103,13 @@ def test_a_wenet_run_stored_in_format_1_keeps_its_topology(cli, tmp_path):
     assert keys_of(cli, "rerun", "stored").topology == "standard"
 
 
+def test_a_run_stored_in_format_1_reads_lists_and_drops_words_as_it_did(cli, stored_guesses):
+    (stored_guesses / "hotwords.txt").write_text("name\náb\nbá\nab\nàb\n")
+    cli("rerun", "stored/out", "out=second")
+    dropped = (stored_guesses.parent / "second/dropped_hotwords.txt").read_text()
+    assert [line.split("\t")[1] for line in dropped.splitlines()][-3:] == ["áb", "bá", "àb"]
+
+
 @pytest.fixture
 def stored_guesses(tmp_path):
     """A run of format 1 with counts for hotwords, and with utterance ids in all its texts but one."""

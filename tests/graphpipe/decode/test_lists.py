@@ -7,6 +7,7 @@ from string import ascii_lowercase
 import numpy as np
 import pytest
 
+import graphpipe
 from graphpipe import Recognizer
 from graphpipe.errors import InputError
 from tests.support.emissions import clear_speech
@@ -136,3 +137,9 @@ def test_a_sentence_costs_what_it_did_less_the_boosts_of_either_sign(run, tmp_pa
     assert costs_of(recognizer_of(run, built_in).decode(scores, nbest=5000)) == expected
     recognizer = recognizer_of(run, settings)
     assert costs_of(recognizer.decode(scores, recognizer.context(hotwords=boosts), nbest=5000)) == expected
+
+
+def test_columns_are_added_to_a_slot_that_is_given_as_a_path(keys, tmp_path):
+    words = [f"+slots.NAME={tmp_path / 'book.csv'}", "+slots.NAME.columns.spoken=name"]
+    graphpipe.build(keys, *words, {"out": tmp_path / "out", "cache_dir": tmp_path / "cache"})
+    assert {"García", "Doe"} <= set((tmp_path / "out/words.txt").read_text().split())
