@@ -8,9 +8,8 @@ from graphpipe.engine.stage import Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.formats.jsgf.imports import imported_files
 from graphpipe.grammar.language import read_language
-from graphpipe.grammar.matching import NO_STATE
 from graphpipe.grammar.provenance import Provenance
-from graphpipe.grammar.reject import REJECT_WORD, with_rejection
+from graphpipe.grammar.reject import REJECT_WORD, with_reject_word, with_rejection
 from graphpipe.grammar.slots.sources import format_of
 from graphpipe.grammar.slots.tags import tag_test
 from graphpipe.lm.corpus import UNKNOWN_WORDS
@@ -80,6 +79,7 @@ class RejectOtherSpeech(Stage):
                 "open_vocabulary would let any word into the grammar, so little would be rejected.",
                 'Write "<unk>", in quotes, where free words may stand, or set lm.reject=false.',
             )
-        rejecting, lexicon, origins = with_rejection(G, lexicon, tokens, self.strength)
+        lexicon = with_reject_word(lexicon, tokens)
+        provenance = with_rejection(provenance.of(G), lexicon, self.strength)
         note("reject", f"other speech comes out as {REJECT_WORD} (lm.reject_strength={self.strength:g})")
-        return rejecting, lexicon, provenance.of(G).revised("reject", rejecting, origins, origins == NO_STATE)
+        return provenance.fst, lexicon, provenance
