@@ -1,2 +1,2 @@
 # Addresses in English, for the tag <ADDRESS_SLOT>. Add your lists: +slots.STREET=FILE +slots.CITY=FILE
-ADDRESS: {file: "shipped:en/address.gram", match_case: true}
+ADDRESS: {file: "shipped:en/address.gram", match_case: true, optional: true}

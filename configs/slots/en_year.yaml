@@ -1,2 +1,2 @@
 # Years in English, for the tag <YEAR_SLOT>.
-YEAR: {file: "shipped:en/year.gram", match_case: true}
+YEAR: {file: "shipped:en/year.gram", match_case: true, optional: true}

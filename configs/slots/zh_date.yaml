@@ -1,2 +1,2 @@
 # Dates in Chinese, for the tag <DATE_SLOT>.
-DATE: {file: "shipped:zh/date.gram"}
+DATE: {file: "shipped:zh/date.gram", optional: true}

@@ -1,2 +1,2 @@
 # Years in Chinese, for the tag <YEAR_SLOT>.
-YEAR: {file: "shipped:zh/year.gram"}
+YEAR: {file: "shipped:zh/year.gram", optional: true}

@@ -29,7 +29,7 @@ class Reweighing:
         """`more_boost` is added to the boost that each of these slots was built with."""
         main = _reweighed(graph.network, graph.weights, weights)
         for name, boost in more_boost.items():
-            opens = main.symbols["output"] == graph.words.ids[marks_of(name)[0]]
+            opens = main.symbols["output"] == graph.words.lookup(marks_of(name))[0]
             main.symbols["cost"][opens] -= np.float32(weights.scale * boost)
         return Reweighing(graph, weights, strength, main.frozen())
 

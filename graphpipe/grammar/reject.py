@@ -26,7 +26,8 @@ REJECT_WORD = "<reject>"
 
 # A stretch of other speech costs STRETCH_COST, and TOKEN_COST for each token. Both weigh sound against sound,
 # so lm.scale leaves them alone. docs/commands.md says how they were chosen.
-STRETCH_COST, TOKEN_COST, _INSTALMENTS = eval(__import__("os").environ.get("K", "24,2,6"))
+STRETCH_COST, TOKEN_COST = 20.0, 2.5
+_INSTALMENTS = 5
 # How far the copy runs behind the grammar, and what it pays for ending in the middle of a command.
 _LAG, _UNFINISHED_COST = 0.5, 2.0
 

@@ -20,8 +20,8 @@ from .options import SlotOptions
 from .prepare import Slot, copies_needed, prepare_slots, with_skips
 from .returns import with_equal_returns_merged, with_one_return
 from .size import check_size, count_copies, sizes_of_one_copy
-from .sources import read_source
-from .summary import dropped_entries, note_growth, note_slot
+from .sources import Source, read_source
+from .summary import dropped_entries, note_growth, note_slot, note_slots
 from .tags import (
     check_tags_stand_alone,
     marks_of,
@@ -50,11 +50,12 @@ def fill_slots(
     max_arcs: int,
     written: bool,
 ) -> FilledSlots:
+    sources = _needed_sources(G, lexicon.words, options, written)
+    left_out = options.keys() - {source.name for source in sources}
+    options = {source.name: source.options for source in sources}
     names, tags = tuple(options), number_tags(options)
     marks = tuple(label for name in names for label in marks_of(name)) if mark else ()
 
-    is_tag = tag_test(names)
-    sources = [read_source(name, own, is_tag, written) for name, own in options.items()]
     vocabulary, grammars = spell_sources(sources, tags, marks, speller, lexicon.words)
     slots = prepare_slots(grammars, vocabulary)
 
@@ -71,11 +72,29 @@ def fill_slots(
     lexicon, labels = vocabulary.joined_to(lexicon, np.concatenate([callees[one].fst.arcs for one in in_lm]))
     callees = {one: Callee(relabelled(callees[one].fst, labels), callees[one].owners) for one in in_lm}
     filled, owners = replaced(tagged, calls, callees, OUTSIDE)
+    note_slots(sources, sorted(left_out))
     for index, grammar in enumerate(grammars):
         note_slot(grammar, slots[index], copies[index])
     note_growth(G, filled)
     layout = SlotLayout(names, marks, outer_slot, inner_nesting, owners)
     return FilledSlots(filled, lexicon, layout, dropped_entries(grammars))
+
+
+def _needed_sources(
+    G: Fst, words: Symbols, options: Mapping[str, SlotOptions], written: bool
+) -> list[Source]:
+    """An optional slot is read only if the LM or another slot has its tag, or if no slot would be left."""
+    names, tags, is_tag = list(options), number_tags(options), tag_test(options)
+    in_lm = copies_needed(G, slots_called(G.arcs, slots_by_label(words, tags)))
+    needed = [index for index, own in enumerate(options.values()) if index in in_lm or not own.optional] or [
+        0
+    ]
+    sources: dict[int, Source] = {}
+    for index in needed:
+        if index not in sources:
+            sources[index] = read_source(names[index], options[names[index]], is_tag, written)
+            needed += [tags[word] for word in sources[index].graph.words.names if word in tags]
+    return [sources[index] for index in sorted(sources)]
 
 
 def _with_return_states(
@@ -103,8 +122,8 @@ def _check_all_are_called(names: tuple[str, ...], copies: dict[int, int], words:
             raise ConfigError(
                 f"The slot {name} has no tag: neither the LM nor a slot in it has "
                 f"{' or '.join(tags_of(name))}.",
-                f"Train the LM on text with that tag, or turn the slot off with slots.{name}=null. "
-                + did_you_mean(f"<{name}_SLOT>", tags),
+                "Mix a few sentences or a grammar with that tag into the LM: lm.mix=FILE. "
+                f"Or turn the slot off with slots.{name}=null. " + did_you_mean(f"<{name}_SLOT>", tags),
             )
 
 

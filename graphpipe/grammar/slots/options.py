@@ -35,6 +35,7 @@ class SlotOptions(Options):
         None, description="The grammar. It may be compressed."
     )
     runtime: bool = Field(False, description="The slot is filled for each request, and its file is optional.")
+    optional: bool = Field(False, description="Leave the slot out if nothing has its tag. Presets set this.")
     format: Format | None = Field(None, description="The file's format. Default: by its content.")
     boost: float = Field(
         0.0,

@@ -14,6 +14,7 @@ from graphpipe.formats.jsgf.read import looks_like_jsgf, read_jsgf
 from graphpipe.formats.openfst import looks_like_fst, read_word_graph
 from graphpipe.formats.openfst.user_file import is_binary_fst
 from graphpipe.formats.phrases import PhraseList, read_phrases
+from graphpipe.formats.srgs import looks_like_srgs
 from graphpipe.formats.text import read_head
 from graphpipe.fst.connect import connect
 from graphpipe.lm.from_ngrams import ngrams_to_fst
@@ -22,11 +23,16 @@ from graphpipe.types.fst import Fst, WordGraph, make_arcs
 from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 
 from .lists import phrase_chains
-from .options import Format, SlotOptions
+from .options import WHOLE_LANGUAGE, Format, SlotOptions, key_of
 from .runtime import RuntimeSlot, call_word
 
 _ARPA_HEADER = re.compile(rb"(?:^|[\r\n])(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*[\r\n]|^mmap lm ")
-_FORMAT_OF_OPTION = {"counts": "phrases", "words": "openfst", "acceptor": "openfst", "rule": "jsgf"}
+_FORMAT_OF_OPTION = {
+    "counts": ["phrases"],
+    "words": ["openfst"],
+    "acceptor": ["openfst"],
+    "rule": ["jsgf", "srgs"],
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,8 @@ class Source:
 def format_of(options: SlotOptions) -> Format:
     if options.format or options.columns or not options.file:
         return options.format or "phrases"
+    if looks_like_srgs(options.file):
+        return "srgs"
     if looks_like_jsgf(options.file):
         return "jsgf"
     if _ARPA_HEADER.search(read_head(options.file)):
@@ -55,12 +63,12 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool], 
     if options.runtime:
         call = Fst.from_arcs([0], make_arcs(1, 1, 0, 1), [np.inf, 0])
         return Source(name, options, "phrases", WordGraph(call, Symbols((EPSILON_NAME, call_word(name)))))
-    path, key, format = options.path, f"slots.{name}", format_of(options)
-    for option, owner in _FORMAT_OF_OPTION.items():
-        if owner != format and getattr(options, option) is not None:
+    path, key, format = options.path, key_of(name), format_of(options)
+    for option, owners in _FORMAT_OF_OPTION.items():
+        if format not in owners and getattr(options, option) is not None:
             raise ConfigError(
-                f"{key}.{option} is for the format {owner}, but {path} is read as {format}.",
-                f"Remove that option, or set {key}.format={owner}.",
+                f"{key}.{option} is for the format {owners[0]}, but {path} is read as {format}.",
+                f"Remove that option, or set {key}.format={owners[0]}.",
             )
     if options.columns and format != "phrases":
         raise ConfigError(f"{key}.columns is for lists, not for {format}.", f"Remove it, or {key}.format.")
@@ -68,8 +76,10 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool], 
         case "phrases":
             phrases = read_slot_phrases(name, options)
             return Source(name, options, format, _phrase_graph(path, phrases, written), phrases)
-        case "jsgf":
-            graph = read_jsgf(path, options.rule, f"{key}.rule", is_tag, written)
+        case "jsgf" | "srgs":
+            graph = read_jsgf(
+                path, options.rule, f"{key}.rule", is_tag, written, joins_public=name == WHOLE_LANGUAGE
+            )
         case "arpa":
             graph = _arpa_graph(name, path)
         case "openfst":
@@ -78,7 +88,7 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool], 
 
 
 def read_slot_phrases(name: str, options: SlotOptions) -> PhraseList:
-    return read_phrases(options.path, options.counts, f"slots.{name}.counts", options.columns)
+    return read_phrases(options.path, options.counts, f"{key_of(name)}.counts", options.columns)
 
 
 def runtime_slot(name: str, options: SlotOptions) -> RuntimeSlot:

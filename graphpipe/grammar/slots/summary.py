@@ -1,14 +1,22 @@
 """What the summary and the report say about slots."""
 
 from graphpipe.fst.push import stochasticity
-from graphpipe.notes import detail, examples, warn
+from graphpipe.notes import detail, examples, note, warn
 from graphpipe.types.fst import Fst
 
 from .prepare import Slot
 from .size import describe_copies
+from .sources import Source
 from .vocabulary import Spelled
 
 DROPPED_FILE = "dropped_slot_entries.txt"
+
+
+def note_slots(sources: list[Source], left_out: list[str]) -> None:
+    text = examples([source.name + " (at run time)" * source.options.runtime for source in sources])
+    if left_out:
+        text += f"; left out, as nothing has their tags: {examples(left_out)}"
+    note("slots", f"{len(sources):,} filled: {text}", filled=len(sources), left_out=left_out)
 
 
 def note_slot(grammar: Spelled, slot: Slot, copies: int) -> None:
