@@ -8,6 +8,7 @@ from graphpipe.engine.stage import Pipeline, Stage
 from graphpipe.errors import ConfigError
 from graphpipe.grammar.hotwords.gains import DefaultGain
 from graphpipe.grammar.marks import MarkedGrammar
+from graphpipe.grammar.reject import reject_labels
 from graphpipe.grammar.slots.sources import format_of, runtime_slot
 from graphpipe.lang.speller import Speller
 from graphpipe.types.fst import Fst
@@ -113,6 +114,7 @@ class MakeSearchGraph(Stage, SearchKeys):
                 if not self.written_forms and format_of(each) != "openfst"
             ),
             default_gain=DefaultGain(self.boost, self.strength),
-            pruning=self.pruning_at(self.scale),
+            # The costs of rejection do not follow the scale, and so neither does its beam.
+            pruning=self.pruning_at(1 if reject_labels(marked_grammar.lexicon.words) else self.scale),
             frame_ms=self.frame_ms,
         )

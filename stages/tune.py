@@ -9,8 +9,10 @@ from graphpipe.engine.stage import Pipeline, Stage
 from graphpipe.errors import ConfigError
 from graphpipe.formats.request_lists import RequestLists
 from graphpipe.grammar.hotwords.read import HotwordEntries
+from graphpipe.grammar.provenance import Provenance
 from graphpipe.notes import warn
 from graphpipe.types.emissions import Emissions
+from graphpipe.types.lexicon import Lexicon
 
 from .keys import LmScale, SearchKeys, Slots, require_emissions
 
@@ -22,18 +24,56 @@ MAX_TUNED_SLOTS = 20
 MAX_ACTIVE_IN_TRIALS = 500
 
 
-class Tune(Stage, SearchKeys):
-    name = "tuned"
+def _rejects(pipeline: Pipeline) -> bool:
+    return any(stage.name == "reject" and stage.applies_in(pipeline) for stage in pipeline.refiners("G"))
+
+
+class _TuneStage(Stage):
     gives = ("tuned",)
     commands = ("tune",)
-
-    scale: LmScale
-    slots: Slots
 
     def check_keys(self, pipeline: Pipeline) -> None:
         require_emissions(pipeline)
         if not pipeline.sources("references"):
             raise ConfigError("Tuning needs the transcripts of eval.emissions.", "Add eval.text=FILE.")
+
+
+class TuneRejection(_TuneStage):
+    """Word errors would reward a grammar for taking other speech as commands."""
+
+    name = "tuned_rejection"
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return _rejects(pipeline)
+
+    def run(
+        self,
+        references: References,
+        emissions: Emissions,
+        search_graph: "SearchGraph",
+        provenance: Provenance,
+        lexicon: Lexicon,
+        lists: dict[str, RequestLists] | None = None,
+    ) -> FollowUp:
+        from graphpipe.decode.scoring import fingerprint
+        from graphpipe.decode.strictness import best_strength
+
+        strength = best_strength(emissions, references, lists, search_graph, provenance, lexicon)
+        tuned_on = fingerprint(references, [utterance for utterance, _ in emissions])
+        return FollowUp("decode", {"lm.reject_strength": strength, "eval.tuned_on": tuned_on})
+
+
+class Tune(_TuneStage, SearchKeys):
+    name = "tuned"
+
+    scale: LmScale
+    slots: Slots
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return not _rejects(pipeline)
+
+    def check_keys(self, pipeline: Pipeline) -> None:
+        super().check_keys(pipeline)
         if self.scale == 0:
             raise ConfigError("With lm.scale=0 the graph holds no LM to tune.", "Leave lm.scale out.")
 

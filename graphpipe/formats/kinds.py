@@ -47,11 +47,14 @@ ARCHIVE = Kind(
 WEIGHTS = Kind(
     "a model's weights", "Give the tokens.txt, vocab.json or tokenizer that came with it as lang.tokens."
 )
+GRAMMAR = Kind("a JSGF or SRGS grammar", "Give it as lm.grammar, or as a slot.")
 LFS_POINTER = Kind("a Git LFS pointer", "The file itself was not downloaded. Run `git lfs pull`.")
 
 _WEIGHTS_SUFFIXES = (".onnx", ".safetensors", ".gguf", ".ckpt", ".tflite", ".pbmm")
 _TAR_SIGNATURE = slice(257, 262)
 _SIGNATURES = {
+    b"#JSGF": GRAMMAR,
+    b"#ABNF": GRAMMAR,
     b"SRILM_BINARY_NGRAM": SRILM,
     b"blmt ": IRSTLM,
     b"<ConstArpaLm>": CONST_ARPA,
