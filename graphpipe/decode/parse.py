@@ -9,7 +9,10 @@ from math import inf
 from struct import pack, unpack
 from typing import NamedTuple
 
+import numpy as np
+
 from graphpipe.formats.request_lists import RequestLists
+from graphpipe.grammar.reject import reject_labels
 
 from .graph import Mark, SearchGraph
 from .references import References
@@ -40,8 +43,12 @@ class _Arc(NamedTuple):
 class _WordArcs:
     """A network's arcs, by the units of their words. The pieces of unknown words are left out."""
 
-    def __init__(self, network: Network, references: References, wanted: set[str]) -> None:
+    def __init__(
+        self, network: Network, references: References, wanted: set[str], rejects: Sequence[int] = ()
+    ) -> None:
+        """The arcs that output one of `rejects` are left out too: they lead to a copy without marks."""
         self.network = network
+        self._barred = set(np.flatnonzero(np.isin(network.symbols["output"], rejects)).tolist())
         self._arcs, self._offsets = network.arcs.data, network.offsets.data
         text, bounds = network.text.tobytes(), network.symbols["first_byte"].tolist()
         # A word has a symbol for each of its written forms. They stand together, so each run is kept as one.
@@ -71,6 +78,7 @@ class _WordArcs:
                 arc >> shift,
             )
             for arc in arcs[begin : bisect_left(arcs, end_symbol << shift, begin, last)]
+            if arc >> shift not in self._barred
         ]
 
 
@@ -94,7 +102,7 @@ class SlotParser:
     def _parse(self, references: References) -> Iterator[tuple[str, list[Span]]]:
         sentences = {name: tuple(references.units_of(name)) for name in references.transcripts}
         wanted = {unit for units in sentences.values() for unit in units}
-        main = _WordArcs(self.graph.network, references, wanted)
+        main = _WordArcs(self.graph.network, references, wanted, reject_labels(self.graph.words))
         walk_in = lru_cache(_REQUESTS_KEPT)(
             lambda context: _Walk(
                 main,

@@ -72,6 +72,16 @@ def test_what_counts_as_said_follows_each_utterances_list_but_not_the_boost(run,
         assert tallies_of(record) == {"NAME": (1, 1, false_alarms)}
 
 
+def test_a_grammars_rejection_paths_hide_no_slot(run, task, tmp_path):
+    (tmp_path / "commands.txt").write_text("ab <NAME_SLOT>\ncab")
+    lists = {name: {"slots": {"NAME": ["dab"]}} for name in ("command", "other")}
+    settings = task({"command": ("ab dab", "ab dab"), "other": ("cab", "dad dab")}, lists)
+    settings |= {"lm.arpa": None, "lm.grammar": str(tmp_path / "commands.txt")}
+    assert tallies_of(run(settings | {"slots": {"NAME": {"runtime": True, "boost": 3}}})) == {
+        "NAME": (1, 1, 0)
+    }
+
+
 def test_a_slot_inside_another_is_counted_too(run, task, tmp_path):
     (tmp_path / "outer.txt").write_text("bad <INNER>")
     (tmp_path / "inner.txt").write_text("dab\ncad")
