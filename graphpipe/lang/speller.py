@@ -15,7 +15,7 @@ from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import NO_SPELLINGS, Lexicon, Spellings
 from graphpipe.types.tokens import Tokens
 
-from .alphabet import cased_names, plain_names
+from .alphabet import byte_table, cased_names, plain_names
 from .automatic import AutomaticSpeller, Spell
 from .transliterate import Transliterator, spelled_in_a_row
 
@@ -65,6 +65,9 @@ class Speller:
         Capitals alone may do away with a letter, as with ı and ß. Those words count with `also_recased`.
         """
         unusual = (word for word in words if not (word.isascii() and word.isalnum()))
+        if also_recased and self._letters_decide:
+            readings = ((word, self._transliterators[0].readings(word)) for word in unusual)
+            return {word: " ".join(each[0]) for word, each in readings if each}
         if not (candidates := list(filter(self._may_change, unusual))):
             return {}
         traced = self.trace(candidates)
@@ -73,6 +76,12 @@ class Speller:
             if readings := self._transliterators[0].readings(candidates[word]):
                 forms[candidates[word]] = " ".join(readings[0])
         return forms
+
+    @cached_property
+    def _letters_decide(self) -> bool:
+        """No lexicon and no bytes can spell a letter that the tokens lack, so there is no need to try."""
+        has_bytes = byte_table(self.tokens) or "<0xC3>" in self.tokens.labels
+        return self.transliterates and not self.given and not has_bytes
 
     def _may_change(self, word: str) -> bool:
         return any(each.readings(word) for each in self._transliterators)
