@@ -149,15 +149,16 @@ class _Request:
         ids, words = np.unique(phrases.words, return_inverse=True)
         known, own = graph.words.names, self.lexicon.words.names
         names = [known[word] if word < len(known) else own[word - len(known)] for word in ids.tolist()]
+        own_spellings = self.lexicon.spellings.of_words((ids - len(known)).clip(0), len(own))
         if graph.token_words:
-            lacks = ids >= len(known)
-            spellings = self.lexicon.spellings.of_words((ids - len(known)).clip(0), len(own))
+            lacks, spellings = ids >= len(known), own_spellings
             costs = usual_costs(
                 graph.speller.tokens, len(words), graph.weights.scale, graph.weights.word_bonus
             )
         else:
-            lacks = graph.word_costs.lacks(ids)
-            spellings, costs = spell_with_aliases(names, graph.speller), graph.word_costs.of(phrases.words)
+            lacks, costs = graph.word_costs.lacks(ids), graph.word_costs.of(phrases.words)
+            in_lm = names[: np.searchsorted(ids, len(known))]
+            spellings = spell_with_aliases(in_lm, graph.speller).followed_by(own_spellings)
         spelled = SpelledHotwords(phrases._replace(words=words.astype(np.int32)), ids, spellings, costs)
         is_favoured = np.bincount(words, np.repeat(~(phrases.boosts < 0), np.diff(phrases.offsets))) > 0
         new = np.flatnonzero(lacks & is_favoured)
