@@ -1,15 +1,12 @@
 """The config keys of slots."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from graphpipe.formats.tables import Layout
 from graphpipe.types.options import FilePath, Options
-
-SHIPPED_PREFIX = "shipped:"
-SHIPPED_FOLDER = Path(__file__).resolve().parent / "grammars"
 
 Format = Literal["phrases", "openfst", "jsgf", "srgs", "arpa"]
 
@@ -23,17 +20,10 @@ def key_of(name: str) -> str:
     return "lm.grammar" if name == WHOLE_LANGUAGE else f"slots.{name}"
 
 
-def _locate(file: Any) -> Any:
-    is_shipped = isinstance(file, str) and file.startswith(SHIPPED_PREFIX)
-    return SHIPPED_FOLDER / file.removeprefix(SHIPPED_PREFIX) if is_shipped else file
-
-
 class SlotOptions(Options):
     """One slot."""
 
-    file: Annotated[FilePath | None, BeforeValidator(_locate)] = Field(
-        None, description="The grammar. It may be compressed."
-    )
+    file: FilePath | None = Field(None, description="The grammar. It may be compressed.")
     runtime: bool = Field(False, description="The slot is filled for each request, and its file is optional.")
     optional: bool = Field(False, description="Leave the slot out if nothing has its tag. Presets set this.")
     format: Format | None = Field(None, description="The file's format. Default: by its content.")

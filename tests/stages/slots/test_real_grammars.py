@@ -8,7 +8,7 @@ import pytest
 
 from graphpipe.formats.jsgf.read import read_jsgf
 from graphpipe.fst.determinize import determinized
-from graphpipe.grammar.slots.options import SHIPPED_FOLDER
+from graphpipe.types.options import SHIPPED_FOLDER
 from tests.support.graphs import Graph
 from tests.support.outside import kaldi, shared
 from tests.support.slots import slot_phrases, word_task

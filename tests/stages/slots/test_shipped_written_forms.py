@@ -11,8 +11,8 @@ import pytest
 
 from graphpipe.formats.jsgf.read import read_jsgf
 from graphpipe.fst.determinize import determinized
-from graphpipe.grammar.slots.options import SHIPPED_FOLDER
 from graphpipe.stages.open_vocabulary.pieces import join_pieces
+from graphpipe.types.options import SHIPPED_FOLDER
 from tests.support.outside import require_module
 
 NAMES = [f"{lang}/{name}" for lang in ("en", "zh") for name in ("time", "date", "money", "year", "address")]
