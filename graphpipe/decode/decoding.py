@@ -58,6 +58,8 @@ def decode_all(emissions: Emissions, contexts: Contexts, may_widen: bool) -> lis
 
     def decode(task: tuple[str, Floats, Context]) -> DecodedUtterance:
         utterance, scores, context = task
+        # Loading the kernels, which the first search of a process does, is no part of the search's time.
+        best_path(scores[:0], context, context.graph.pruning, may_widen=False)
         start = time.thread_time()
         path = best_path(scores, context, context.graph.pruning, may_widen)
         seconds, greedy_text = time.thread_time() - start, token_text.of_best_tokens(scores)
