@@ -95,6 +95,9 @@ class MakeSearchGraph(Stage, SearchKeys):
         from graphpipe.decode.prepare import topology_of
 
         lexicon = marked_grammar.lexicon
+        # The costs of rejection do not follow the scale, and a wide beam lets its loop try every token.
+        rejects = reject_labels(marked_grammar.lexicon.words)
+        scale_for_beam = min(max(self.scale / 2, 1), 2) if rejects else self.scale
         return SearchGraph(
             network=network,
             topology=topology_of(
@@ -114,7 +117,6 @@ class MakeSearchGraph(Stage, SearchKeys):
                 if not self.written_forms and format_of(each) != "openfst"
             ),
             default_gain=DefaultGain(self.boost, self.strength),
-            # The costs of rejection do not follow the scale, and so neither does its beam.
-            pruning=self.pruning_at(1 if reject_labels(marked_grammar.lexicon.words) else self.scale),
+            pruning=self.pruning_at(scale_for_beam),
             frame_ms=self.frame_ms,
         )

@@ -26,7 +26,7 @@ def expected_visits(fst: Fst, probabilities: Floats) -> Floats:
         visits[states] += shares
         offsets, arcs = gather_rows(fst.offsets, states)
         states, places = np.unique(fst.arcs["target"][arcs], return_inverse=True)
-        shares = np.bincount(places, np.repeat(shares, np.diff(offsets)) * probabilities[arcs])
+        shares = np.bincount(places, np.repeat(shares, np.diff(offsets)) * probabilities[arcs]).astype(float)
         if shares.sum() < _NEGLIGIBLE:
             break
     return visits

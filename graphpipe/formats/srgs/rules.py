@@ -22,6 +22,7 @@ from graphpipe.formats.text import split_fields
 from graphpipe.notes import warn
 
 MAX_REPEATS = 1000
+_SPECIAL_RULES: dict[str, Expansion] = {"NULL": NULL, "VOID": VOID, "GARBAGE": NULL}
 _REPEAT = re.compile(r"([0-9]{1,9})(?:(-)([0-9]{0,9}))?")
 
 
@@ -46,7 +47,7 @@ class SrgsRules:
             warn(
                 "grammar", f"GARBAGE, in line {line}, matches no speech: list the words that may stand there"
             )
-        return {"NULL": NULL, "VOID": VOID, "GARBAGE": NULL}.get(name)
+        return _SPECIAL_RULES.get(name)
 
     def rule_at(self, uri: str, line: int) -> Expansion:
         if not uri.startswith("#"):

@@ -72,10 +72,10 @@ def fill_slots(
     lexicon, labels = vocabulary.joined_to(lexicon, np.concatenate([callees[one].fst.arcs for one in in_lm]))
     callees = {one: Callee(relabelled(callees[one].fst, labels), callees[one].owners) for one in in_lm}
     filled, owners = replaced(tagged, calls, callees, OUTSIDE)
-    note_slots(sources, sorted(left_out))
     for index, grammar in enumerate(grammars):
         note_slot(grammar, slots[index], copies[index])
     note_growth(G, filled)
+    note_slots(sources, sorted(left_out))
     layout = SlotLayout(names, marks, outer_slot, inner_nesting, owners)
     return FilledSlots(filled, lexicon, layout, dropped_entries(grammars))
 
