@@ -1,11 +1,11 @@
 """The config keys of slots."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from graphpipe.formats.tables import Layout
+from graphpipe.formats.tables import Layout, layout_of
 from graphpipe.types.options import FilePath, Options
 
 Format = Literal["phrases", "openfst", "jsgf", "srgs", "arpa"]
@@ -51,7 +51,7 @@ class SlotOptions(Options):
     counts: bool | None = Field(
         None, description="Lists: true if each line ends in a count, false if none does."
     )
-    columns: Layout = Field(
+    columns: Annotated[Layout, BeforeValidator(layout_of)] = Field(
         None,
         description="Lists: a table's columns `spoken`, `written` and `count`; `skip`; `total`. Or false.",
     )
