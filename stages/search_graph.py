@@ -10,6 +10,7 @@ from graphpipe.grammar.hotwords.gains import DefaultGain
 from graphpipe.grammar.marks import MarkedGrammar
 from graphpipe.grammar.reject import reject_labels
 from graphpipe.grammar.slots.sources import format_of, runtime_slot
+from graphpipe.grammar.slots.tags import WHOLE_LANGUAGE
 from graphpipe.lang.speller import Speller
 from graphpipe.types.fst import Fst
 
@@ -17,6 +18,7 @@ from .keys import (
     FrameMs,
     HotwordBoost,
     HotwordStrength,
+    LmGrammar,
     LmScale,
     MarkSlots,
     SearchKeys,
@@ -84,6 +86,7 @@ class MakeSearchGraph(Stage, SearchKeys):
     slots: Slots
     mark_slots: MarkSlots
     written_forms: WrittenForms
+    grammar: LmGrammar
     boost: HotwordBoost
     strength: HotwordStrength
     frame_ms: FrameMs
@@ -113,8 +116,8 @@ class MakeSearchGraph(Stage, SearchKeys):
             shows_marks=self.mark_slots,
             shown_as_spoken=tuple(
                 name
-                for name, each in self.slots.items()
-                if not self.written_forms and format_of(each) != "openfst"
+                for name, each in {**self.slots, WHOLE_LANGUAGE: self.grammar}.items()
+                if each and not self.written_forms and format_of(each) != "openfst"
             ),
             default_gain=DefaultGain(self.boost, self.strength),
             pruning=self.pruning_at(scale_for_beam),

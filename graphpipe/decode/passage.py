@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from graphpipe.grammar.slots.tags import WHOLE_LANGUAGE
 from graphpipe.lang.pieces import whole_words
 
 from .as_written import HeardMark, as_the_model_wrote
@@ -131,7 +132,7 @@ class PathPassage:
         graph, shown = self.context.graph, list(outputs)
         spoken = self.context.inputs_of(self.path.steps["symbol"])
         # Inner slots come later, and so have the last word.
-        for name, first, last in self._slot_steps(outputs):
+        for name, first, last in [(WHOLE_LANGUAGE, 0, len(outputs)), *self._slot_steps(outputs)]:
             is_spoken = name in graph.shown_as_spoken
             for step in range(first, last):
                 if outputs[step] not in graph.marks:

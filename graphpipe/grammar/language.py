@@ -6,9 +6,10 @@ from graphpipe.errors import ConfigError
 from graphpipe.notes import note
 from graphpipe.types.fst import WordGraph
 
-from .slots.options import WHOLE_LANGUAGE, SlotOptions
+from .slots.options import SlotOptions
 from .slots.prepare import optimized
 from .slots.sources import format_of, read_source
+from .slots.tags import WHOLE_LANGUAGE
 
 
 def read_language(options: SlotOptions, is_tag: Callable[[str], bool], written: bool) -> WordGraph:

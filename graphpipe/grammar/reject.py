@@ -6,6 +6,7 @@ may change to the loop after any word. The loop may also go on into the copy, fo
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from graphpipe.errors import ConfigError
 from graphpipe.fst.connect import coaccessible
@@ -62,7 +63,7 @@ def with_rejection(provenance: Provenance, lexicon: Lexicon, strength: float) ->
     epsilons = G.keeping_arcs(G.arcs["ilabel"] == EPSILON)
     follows_word = np.bincount(G.arcs["target"][G.arcs["ilabel"] != EPSILON], minlength=copy) > 0
     is_unfinished = follows_word & ~coaccessible(epsilons, G.finals < NOT_FINAL)
-    parts = [
+    parts: list[tuple[ArrayLike, Records]] = [
         (G.sources() + copy, make_arcs(G.arcs["ilabel"], EPSILON, G.arcs["cost"], G.arcs["target"] + copy)),
         (np.flatnonzero(follows_word) + copy, make_arcs(EPSILON, EPSILON, 0, [gate] * follows_word.sum())),
         ([gate, *loose[:-1]], make_arcs(reject, EPSILON, first, loose)),
@@ -72,8 +73,9 @@ def with_rejection(provenance: Provenance, lexicon: Lexicon, strength: float) ->
         (start, _first_words(G, epsilons, lexicon.spellings.covers(len(lexicon.words)), reject)),
     ]
     sources = np.concatenate([np.broadcast_to(source, len(arcs)) for source, arcs in parts])
-    finals = [G.finals, np.where(is_unfinished, _UNFINISHED_COST, G.finals), [NOT_FINAL, *unpaid, _LAG]]
-    rejecting = G.with_arcs(sources, np.concatenate([arcs for _, arcs in parts]), np.concatenate(finals))
+    copied_finals = np.where(is_unfinished, _UNFINISHED_COST, G.finals)
+    finals = np.concatenate([G.finals, copied_finals, np.array([NOT_FINAL, *unpaid, _LAG])])
+    rejecting = G.with_arcs(sources, np.concatenate([arcs for _, arcs in parts]), finals)
     origins = np.full(rejecting.num_states, NO_STATE, np.int32)
     origins[1:copy], origins[start] = np.arange(1, copy), 0
     return provenance.revised("reject", with_start_first(rejecting, start), origins, origins == NO_STATE)
@@ -93,7 +95,7 @@ def _first_words(G: Fst, epsilons: Fst, is_spelled: Flags, reject: int) -> Recor
 
 def _mean_cost_of_a_token(G: Fst, lexicon: Lexicon) -> float:
     spellings, num_words = lexicon.spellings, len(lexicon.words)
-    lengths = np.bincount(spellings.word, np.diff(spellings.offsets), num_words)
+    lengths = np.bincount(spellings.word, np.diff(spellings.offsets), num_words).astype(float)
     lengths /= np.bincount(spellings.word, minlength=num_words).clip(1)
     probabilities = arc_probabilities(G)
     uses = expected_visits(G, probabilities)[G.sources()] * probabilities

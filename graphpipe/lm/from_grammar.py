@@ -63,7 +63,7 @@ def _with_sentence_marks(grammar: WordGraph) -> tuple[Fst, Symbols]:
     ]
     sources = np.concatenate([[0], fst.sources() + 1, ends + 1])
     words = Symbols((SENTENCE_START, SENTENCE_END, *(grammar.words.names[label] for label in used)))
-    return Fst.from_arcs(sources, np.concatenate(marked), [*[NOT_FINAL] * last, 0]), words
+    return Fst.from_arcs(sources, np.concatenate(marked), np.append(np.full(last, NOT_FINAL), 0)), words
 
 
 def _expected_counts(fst: Fst, words: Symbols, order: int) -> tuple[NgramModel, Floats]:
@@ -71,7 +71,7 @@ def _expected_counts(fst: Fst, words: Symbols, order: int) -> tuple[NgramModel, 
     probabilities = arc_probabilities(fst)
     states = np.arange(fst.num_states)
     places = _Places(np.zeros_like(states), states, expected_visits(fst, probabilities))
-    fanouts, levels, counts = [], [], [np.zeros(1)]
+    fanouts, levels, counts = list[Ints](), list[Ints](), list[Floats]([np.zeros(1)])
     while len(levels) < order and (num_arcs := np.diff(fst.offsets)[places.states].sum()):
         if num_arcs > MAX_PLACED_NGRAMS:
             raise LimitError(
@@ -82,8 +82,9 @@ def _expected_counts(fst: Fst, words: Symbols, order: int) -> tuple[NgramModel, 
         histories, _, before = (np.repeat(column, np.diff(offsets)) for column in places)
         ngrams, numbers = np.unique(histories * len(words) + fst.arcs["ilabel"][arcs], return_inverse=True)
         pairs, merged = np.unique(numbers * fst.num_states + fst.arcs["target"][arcs], return_inverse=True)
-        places = _Places(*np.divmod(pairs, fst.num_states), np.bincount(merged, before * probabilities[arcs]))
+        shares = np.bincount(merged, before * probabilities[arcs]).astype(float)
+        places = _Places(pairs // fst.num_states, pairs % fst.num_states, shares)
         fanouts.append(np.bincount(ngrams // len(words), minlength=len(counts[-1])))
         levels.append(ngrams % len(words))
-        counts.append(np.bincount(places.ngrams, places.counts))
+        counts.append(np.bincount(places.ngrams, shares).astype(float))
     return trie_of_levels(words, fanouts, levels), np.concatenate(counts)

@@ -8,11 +8,9 @@ from pydantic import BeforeValidator, Field
 from graphpipe.formats.tables import Layout, layout_of
 from graphpipe.types.options import FilePath, Options
 
+from .tags import WHOLE_LANGUAGE
+
 Format = Literal["phrases", "openfst", "jsgf", "srgs", "arpa"]
-
-
-# Stands for a slot's name where lm.grammar is read like a slot. No slot's name has a space.
-WHOLE_LANGUAGE = "the grammar"
 
 
 def key_of(name: str) -> str:

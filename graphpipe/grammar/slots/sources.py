@@ -23,8 +23,9 @@ from graphpipe.types.fst import Fst, WordGraph, make_arcs
 from graphpipe.types.symbols import EPSILON_NAME, SENTENCE_END, SENTENCE_START, Symbols
 
 from .lists import phrase_chains
-from .options import WHOLE_LANGUAGE, Format, SlotOptions, key_of
+from .options import Format, SlotOptions, key_of
 from .runtime import RuntimeSlot, call_word
+from .tags import WHOLE_LANGUAGE
 
 _ARPA_HEADER = re.compile(rb"(?:^|[\r\n])(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*[\r\n]|^mmap lm ")
 _FORMAT_OF_OPTION = {

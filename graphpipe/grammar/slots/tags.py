@@ -11,6 +11,8 @@ from graphpipe.types.arrays import Ints, Records
 from graphpipe.types.fst import EPSILON
 from graphpipe.types.symbols import EPSILON_NAME, MISSING, SENTENCE_END, SENTENCE_START, Symbols
 
+# Stands for a slot's name where lm.grammar is read like a slot. No slot's name has a space.
+WHOLE_LANGUAGE = "the grammar"
 # The one form that is a tag even where no slot is configured for it.
 EVIDENT_TAG = re.compile("<(.+)_SLOT>")
 
