@@ -78,8 +78,8 @@ def dry_run(
 ) -> list[StepPreview]:
     """What the command would compute, and why. Nothing is written."""
     check_command(command)
-    composed, _ = _composed(ConfigSource.of(config, trust_config), settings, arguments)
-    return preview_command(validate_config(composed), command)
+    composed, default_out = _composed(ConfigSource.of(config, trust_config), settings, arguments)
+    return preview_command(validate_config(composed), command, default_out)
 
 
 @rare_collections()

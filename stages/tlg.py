@@ -16,7 +16,7 @@ from .keys import is_hybrid
 class ExpandLG(Stage):
     name = "TLG"
     gives = ("TLG",)
-    # TLG goes straight into the exported file, which is cached.
+    # TLG goes straight into the exported file.
     stored = False
 
     def check_keys(self, pipeline: Pipeline) -> None:

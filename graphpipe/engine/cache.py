@@ -32,11 +32,10 @@ class Entry:
     folder: Path
     artifacts: dict[str, Any]  # as the Encoder describes them
     notes: NotesByStage  # those of its ancestors too, so that the summary is whole without them
-    spares: Path | None = None  # for an entry that was just stored, where its files have second copies
 
     def load(self, artifact: str, verify: bool = True) -> Any:
         try:
-            return Decoder(self.folder, verify, self.spares).decode(self.artifacts[artifact])
+            return Decoder(self.folder, verify).decode(self.artifacts[artifact])
         except OSError as error:
             if lacks_memory(error):
                 raise
@@ -92,20 +91,15 @@ class Cache:
         return FileLock(self.writable / LOCKS / key, thread_local=False)
 
     def store(
-        self,
-        key: str,
-        artifacts: dict[str, Any],
-        origin: Origin,
-        finish: Callable[[], NotesByStage],
-        for_out: bool,
+        self, key: str, artifacts: dict[str, Any], origin: Origin, finish: Callable[[], NotesByStage]
     ) -> Entry:
         """`finish` gives the notes. It is called last, since writing a file may add some, or read inputs."""
         with tempfile.TemporaryDirectory(dir=self.scratch) as scratch:
             folder = Path(scratch, key)
             folder.mkdir()
-            encoder = Encoder(folder, self.scratch if for_out else None)
+            encoder = Encoder(folder)
             encoded = {name: encoder.encode(value) for name, value in artifacts.items()}
-            entry = Entry(self.writable / key, encoded, finish(), encoder.spares)
+            entry = Entry(self.writable / key, encoded, finish())
             notes = {stage: list(map(asdict, notes)) for stage, notes in entry.notes.items()}
             _write_signed(folder, INDEX_NAME, {"artifacts": encoded, "notes": notes})
             _write_signed(folder, ORIGIN_NAME, origin)

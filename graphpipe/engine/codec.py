@@ -26,14 +26,10 @@ class DamagedEntry(Exception):
 
 
 class Encoder:
-    """Writes the arrays and files inside values to a folder, and describes the rest as JSON.
+    """Writes the arrays and files inside values to a folder, and describes the rest as JSON."""
 
-    With `spares`, each file is also written there, to be moved to `out`: that saves copying it afterwards.
-    """
-
-    def __init__(self, folder: Path, spares: Path | None = None) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.spares = spares
         self.count = 0
         # By id, so that one that occurs twice is written once. Holding each keeps its id from being reused.
         self._arrays: dict[int, tuple[Any, dict[str, Any]]] = {}
@@ -74,23 +70,18 @@ class Encoder:
         path = self._next_path()
         with write_behind(path) as write:
             write(memoryview(content))
-        return {"name": path.name, "digest": xxhash.xxh3_128_hexdigest(content)}
+        return {"name": path.name, "xxh3": xxhash.xxh3_128_hexdigest(content)}
 
     def _write_file(self, file: NewFile) -> dict[str, Any]:
         path = self._next_path()
-        return {"name": path.name, **write_file(file, path, _spare_of(path, self.spares))._asdict()}
-
-
-def _spare_of(path: Path, spares: Path | None) -> list[Path]:
-    return [spares / f"{path.parent.name}.{path.name}"] if spares else []
+        return {"name": path.name, **write_file(file, path)._asdict()}
 
 
 class Decoder:
     """The reverse of Encoder. Arrays are mapped, and with `verify` all bytes are checked first."""
 
-    def __init__(self, folder: Path, verify: bool = True, spares: Path | None = None) -> None:
+    def __init__(self, folder: Path, verify: bool = True) -> None:
         self.folder = folder
-        self.spares = spares
         self.verify = verify
 
     def decode(self, tree: Any) -> Any:
@@ -103,7 +94,7 @@ class Decoder:
                 path = self.folder / content["name"]
                 if self.verify:
                     self._check_file(content)
-                return StoredFile(path, content["size"], content["sha256"], *_spare_of(path, self.spares))
+                return StoredFile(path, content["size"], content["sha256"], content["xxh3"])
             case {"class": name, "fields": fields}:
                 return _artifact_class(name)(**{key: self.decode(item) for key, item in fields.items()})
             case {"keys": keys, "values": values}:
@@ -126,7 +117,7 @@ class Decoder:
                     self.check(item)
 
     def _check_file(self, content: dict[str, str]) -> None:
-        if file_digest(self.folder / content["name"]) != content["digest"]:
+        if file_digest(self.folder / content["name"]) != content["xxh3"]:
             raise DamagedEntry
 
     def _map(self, content: dict[str, str]) -> mmap.mmap | bytearray:
@@ -136,7 +127,7 @@ class Decoder:
             mapped = (
                 mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) if path.stat().st_size else bytearray()
             )
-        if self.verify and xxhash.xxh3_128_hexdigest(mapped) != content["digest"]:
+        if self.verify and xxhash.xxh3_128_hexdigest(mapped) != content["xxh3"]:
             raise DamagedEntry
         return mapped
 

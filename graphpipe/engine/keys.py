@@ -32,7 +32,9 @@ class Keys:
             self.inputs[step] = [file for given in step.stage.input_files() for file in identify(*given)]
             own = self._own_origin(step)
             sources = {artifact: self._keys[source] for artifact, source in step.sources.items()}
-            digest = xxhash.xxh3_128_hexdigest(json.dumps([own, sources]).encode())
+            # Where a goal's files go decides what its entry holds.
+            has_readers = bool(step.stage.commands) and not plan.goes_to_out(step)
+            digest = xxhash.xxh3_128_hexdigest(json.dumps([own, sources, has_readers]).encode())
             self._keys[step] = f"{step.name}-{digest}"
             lineage = [*(self.origins[source] for source in step.sources.values()), own]
             self.origins[step] = {

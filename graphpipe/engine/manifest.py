@@ -7,15 +7,19 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
+
+import xxhash
 
 from graphpipe.errors import InputError
 from graphpipe.types.options import absolute_path
 
-from .record import FileRecord, RunRecord
+from .record import FileRecord, OutputRecord, RunRecord
 
 MANIFEST_NAME = "manifest.json"
 FORMAT_NAME = "graphpipe manifest"
 FORMAT_VERSION = 1
+_UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
 # A file that came with some install of graphpipe. The first release saved these by their paths.
 _INSTALLED = re.compile(
     r".*/(graphpipe/(?P<sample>sample(/.*)?)|(grammar|stages)/slots/grammars/(?P<grammar>.+))"
@@ -30,7 +34,7 @@ class Manifest:
     config_command: str  # the command that makes the result again from it
     inputs: dict[str, FileRecord]
     graphs: list[str]
-    outputs: dict[str, FileRecord]  # by name, the graphs first
+    outputs: dict[str, OutputRecord]  # by name, the graphs first
     notes: list[str]  # the text of each
     folder: Path  # where the result is now
     written_to: Path | None  # None in a manifest of the first release
@@ -63,7 +67,9 @@ class Manifest:
         return [key for key, file in inputs.items() if has_changed(key, file)]
 
 
-def manifest_text(record: RunRecord, out: Path, config_name: str | None, graphs: list[str]) -> str:
+def manifest_text(
+    record: RunRecord, out: Path, config_name: str | None, graphs: list[str], run_key: str
+) -> str:
     manifest = {
         "format": FORMAT_NAME,
         "format_version": FORMAT_VERSION,
@@ -74,9 +80,29 @@ def manifest_text(record: RunRecord, out: Path, config_name: str | None, graphs:
         "config_command": record.config_command,
         "graphs": graphs,
         "inputs": {key: asdict(file) for key, file in record.inputs.items()},
-        "outputs": {file.path: {"size": file.size, "sha256": file.sha256} for file in record.outputs},
+        "outputs": {
+            file.path: {"size": file.size, "sha256": file.sha256, "xxh3": file.xxh3}
+            for file in record.outputs
+        },
         "stages": [asdict(stage) for stage in record.stages],
     }
+    return _as_json(manifest | {"checksum": _checksum(manifest, run_key)})
+
+
+def describes_run(folder: Path, run_key: str) -> bool:
+    """Whether the folder's manifest is, unedited, that of a run with this key."""
+    try:
+        manifest = json.loads((folder / MANIFEST_NAME).read_bytes())
+        return bool(manifest.pop("checksum") == _checksum(manifest, run_key))
+    except _UNREADABLE:
+        return False
+
+
+def _checksum(manifest: dict[str, Any], run_key: str) -> str:
+    return xxhash.xxh3_128_hexdigest((run_key + _as_json(manifest)).encode())
+
+
+def _as_json(manifest: dict[str, Any]) -> str:
     return json.dumps(manifest, indent=1, default=lambda number: number.item()) + "\n"
 
 
@@ -96,12 +122,12 @@ def read_manifest(folder: Path) -> Manifest | None:
             inputs={key: FileRecord(**file) for key, file in content["inputs"].items()},
             graphs=graphs,
             outputs={
-                name: FileRecord(name, file["size"], file["sha256"])
+                name: OutputRecord(name, file["size"], file["sha256"], file.get("xxh3"))
                 for name, file in sorted(content["outputs"].items(), key=lambda item: item[0] not in graphs)
             },
             notes=[str(note["text"]) for stage in content["stages"] for note in stage["notes"]],
             folder=folder.resolve(),
             written_to=Path(content["out"]) if "out" in content else None,
         )
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except _UNREADABLE:
         return None

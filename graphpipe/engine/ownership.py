@@ -9,7 +9,7 @@ from graphpipe.errors import OutputError
 
 from .inputs import file_digest
 from .manifest import MANIFEST_NAME, read_manifest
-from .record import FileRecord
+from .record import OutputRecord
 
 _MOVE_IT = "Move it away, or choose another out."
 
@@ -25,7 +25,7 @@ def check_names(out: Path, names: Collection[str]) -> list[str]:
     """Refuse to write files in the place of a user's. Returns the earlier result's files, graphs first."""
     manifest = read_manifest(out)
     written = manifest.outputs if manifest else {}
-    own = [name for name, file in written.items() if _is_unchanged(out, file)]
+    own = [name for name, file in written.items() if has_content(out, file)]
     own += [MANIFEST_NAME] if manifest else []
     # An edited graph cannot stay either: it would stand beside a new word list.
     for name in [*names, *(name for name in written if manifest and name in manifest.graphs)]:
@@ -42,18 +42,20 @@ def remove_own_files(out: Path, names: Iterable[str]) -> None:
     """Remove those of these files that are as the folder's manifest describes them."""
     if manifest := read_manifest(out):
         for name in manifest.outputs.keys() & names:
-            if _is_unchanged(out, manifest.outputs[name]):
+            if has_content(out, manifest.outputs[name]):
                 (out / name).unlink(missing_ok=True)
 
 
-def _is_unchanged(out: Path, file: FileRecord) -> bool:
+def has_content(out: Path, file: OutputRecord) -> bool:
     out = out.resolve()
     path = out / file.path
     try:
         # Neither a link, nor a name that leads out of the folder.
         is_plain = path.is_relative_to(out) and path.resolve() == path and path.is_file()
+        if not is_plain or path.stat().st_size != file.size:
+            return False
         return (
-            is_plain and path.stat().st_size == file.size and file_digest(path, hashlib.sha256) == file.sha256
+            file_digest(path) == file.xxh3 if file.xxh3 else file_digest(path, hashlib.sha256) == file.sha256
         )
     except OSError:
         return False

@@ -43,6 +43,10 @@ class Plan:
     steps: list[Step]  # each after its sources
     goals: list[Step]  # those whose results the command wants
 
+    def goes_to_out(self, step: Step) -> bool:
+        """Whether only the command takes the step's result. What a stage reads must be in the cache."""
+        return step in self.goals and not any(step in other.sources.values() for other in self.steps)
+
 
 def plan_command(stages: Sequence[Stage], command: str) -> Plan:
     """The steps that a command takes, given every registered stage with its parameters."""

@@ -9,8 +9,9 @@ from typing import Literal
 
 from graphpipe.notes import examples
 
-from .cache import read_origin
+from .cache import read_entry, read_origin
 from .codec import DamagedEntry
+from .destination import Destination, NotAtHand
 from .keys import Keys, Origin
 from .plan import Plan, Step
 from .upkeep import list_entries
@@ -32,7 +33,7 @@ class StepPreview:
 Preview = Callable[[str], list[StepPreview]]
 
 
-def preview_plan(plan: Plan, keys: Keys, cache_dir: Path) -> list[StepPreview]:
+def preview_plan(plan: Plan, keys: Keys, cache_dir: Path, destination: Destination) -> list[StepPreview]:
     entries = list_entries(cache_dir)
     cached = {entry.folder.name for entry in entries}
     wanted = set(plan.goals)
@@ -40,13 +41,29 @@ def preview_plan(plan: Plan, keys: Keys, cache_dir: Path) -> list[StepPreview]:
     for step in reversed(plan.steps):
         state: State = "cached" if keys[step] in cached else "compute" if step in wanted else "not needed"
         reason = ""
+        if state == "cached" and plan.goes_to_out(step):
+            reason = _lack_of_files(cache_dir / keys[step], destination)
+            state = "compute" if reason else state
         if state == "compute":
             wanted.update(step.sources.values())
+        if state == "compute" and not reason:
             reason = _reason(step, keys.origins[step], [e.folder for e in entries if e.stage == step.name])
         sources = {artifact: source.name for artifact, source in step.sources.items()}
         files = [key for key, _ in step.stage.input_files()]
         previews.append(StepPreview(step.name, sources, files, step.stored, state, reason))
     return previews[::-1]
+
+
+def _lack_of_files(folder: Path, destination: Destination) -> str:
+    try:
+        entry = read_entry(folder)
+        for artifact in entry.artifacts:
+            destination.found(entry.load(artifact, verify=False))
+    except NotAtHand as lack:
+        return f"{lack} is too large to keep in the cache, and out does not hold it"
+    except DamagedEntry:
+        return "its entry is damaged"
+    return ""
 
 
 def _reason(step: Step, origin: Origin, earlier: list[Path]) -> str:

@@ -4,108 +4,75 @@ import ctypes
 import errno
 import filecmp
 import os
-import shutil
-import stat
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
-
-from filelock import FileLock
 
 from graphpipe.errors import OutputError
 
-from .manifest import MANIFEST_NAME, manifest_text
-from .ownership import check_names, check_out
-from .record import FileRecord, RunRecord
-from .results import NewFile, StoredFile
-from .writing import write_file
+from .destination import Destination
+from .manifest import MANIFEST_NAME, describes_run, manifest_text, read_manifest
+from .ownership import check_names, check_out, has_content
+from .record import OutputRecord, RunRecord
+from .results import NewFile, OutputFiles, StoredFile
+from .staging import can_be_swapped, clear_leftovers, copy_access, out_lock
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
 
 
 def publish(
-    files: Mapping[str, NewFile | StoredFile],
-    graphs: list[str],
-    out: Path,
-    record: RunRecord,
-    config_name: str | None = None,
+    result: OutputFiles, to: Destination, record: RunRecord, config_name: str | None = None, run_key: str = ""
 ) -> None:
-    """Put the files and a manifest in the place of the earlier result, and add them to the record."""
-    check_out(out, writes_graph=bool(graphs))
-    real_out = out.resolve()
-    with _staging(real_out) as staged:
-        record.outputs = [_place(file, staged, name) for name, file in files.items()]
-        manifest = manifest_text(record, real_out, config_name, graphs)
-        (staged / MANIFEST_NAME).write_text(manifest, encoding="utf-8")
-        names = [MANIFEST_NAME, *files]
-        replaced = _replaceable(real_out, staged, names, [Path(file.path) for file in record.inputs.values()])
-        # Or a power cut could leave empty files in the place of the earlier result.
-        for path in [*staged.rglob("*"), staged]:
-            _flush(path)
-        if _holds_only(real_out, replaced):
-            _swap(staged, real_out)
-        else:
-            _replace_files(staged, real_out, replaced, sorted(names, key=graphs.__contains__))
-    record.out = out
+    """Put the files and a manifest in the place of the earlier result, and add them to the record.
 
-
-@contextmanager
-def _staging(out: Path) -> Iterator[Path]:
-    """An empty folder on out's file system, for one run at a time. It clears what a killed run left."""
-    is_beside = not out.exists() or _can_move(out)
-    scratch = (out.parent if not out.exists() or _can_be_swapped(out) else out) / f".{out.name}.staging"
-    staged = scratch / "result"
-    with _passing_lock((out.parent if is_beside else out) / f".{out.name}.lock"):
-        try:
-            shutil.rmtree(scratch, ignore_errors=True)
-            staged.mkdir(parents=True)
-            if out.exists() and scratch.parent != out:
-                os.chown(staged, -1, out.stat().st_gid)
-                shutil.copystat(out, staged)  # the mode and the access lists
-            yield staged
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-
-
-@contextmanager
-def _passing_lock(path: Path) -> Iterator[None]:
-    """A lock that leaves no file."""
-    with ExitStack() as after_release, FileLock(path):
-        try:
-            yield
-        finally:
-            try:
-                path.unlink()
-            except PermissionError:  # Windows removes no open file, which makes it safe to try afterwards
-                after_release.callback(_try_to_remove, path)
-
-
-def _try_to_remove(path: Path) -> None:
-    with suppress(OSError):
-        path.unlink()
-
-
-def _place(file: NewFile | StoredFile, staged: Path, name: str) -> FileRecord:
-    path = staged / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(file, NewFile):
-        written = write_file(file, path)
-        return FileRecord(name, written.size, written.sha256)
-    # Never a link, so that an edit in `out` cannot reach the cache.
-    if file.spare and file.spare.exists() and not _hands_down_access(path.parent):
-        shutil.move(file.spare, path)
+    `run_key` stands for all that the result was made from. If that made the earlier one too, it stays.
+    """
+    check_out(to.out, writes_graph=bool(result.graphs))
+    if run_key and describes_run(to.real_out, run_key) and (outputs := _intact_outputs(result, to)):
+        record.outputs = outputs
+        clear_leftovers(to.real_out)
     else:
-        shutil.copyfile(file.path, path)
-    return FileRecord(name, file.size, file.sha256)
+        record.outputs = to.stage(result.files)
+        manifest = manifest_text(record, to.real_out, config_name, list(result.graphs), run_key)
+        (to.staged / MANIFEST_NAME).write_text(manifest, encoding="utf-8")
+        _replace_result(result, to.staged, to.real_out, [Path(file.path) for file in record.inputs.values()])
+    record.out = to.out
 
 
-def _hands_down_access(folder: Path) -> bool:
-    """Whether new files get the folder's group or access list. One that is moved there does not."""
-    with suppress(OSError, AttributeError):  # where there are no extended attributes
-        if "system.posix_acl_default" in os.listxattr(folder):
-            return True
-    return bool(folder.stat().st_mode & stat.S_ISGID)
+def publish_files(files: Mapping[str, NewFile], out: Path, command: str) -> None:
+    """For a result that no stage gave, such as a sweep's table."""
+    with ExitStack() as until_done:
+        publish(
+            OutputFiles({**files}), Destination(out, until_done), RunRecord(command, {}, used_sample=False)
+        )
+
+
+def _intact_outputs(result: OutputFiles, to: Destination) -> list[OutputRecord] | None:
+    """The earlier run's files, if all are there. Those yet to be written, as the report is, may differ."""
+    earlier = read_manifest(to.real_out)
+    if not earlier or earlier.written_to != to.real_out or earlier.outputs.keys() != result.files.keys():
+        return None
+    for name, file in result.files.items():
+        if isinstance(file, StoredFile) and file.sha256 != earlier.outputs[name].sha256:
+            return None
+        if not to.is_in_out(name, file) and not has_content(to.real_out, earlier.outputs[name]):
+            return None
+    return [earlier.outputs[name] for name in result.files]
+
+
+def _replace_result(result: OutputFiles, staged: Path, out: Path, inputs: list[Path]) -> None:
+    names = [MANIFEST_NAME, *result.files]
+    # Or a power cut could leave empty files in the place of the earlier result.
+    for path in [*staged.rglob("*"), staged]:
+        _flush(path)
+    with out_lock(out):
+        replaced = _replaceable(out, staged, names, inputs)
+        if can_be_swapped(out) and _holds_only(out, replaced):
+            copy_access(out, staged)
+            _swap(staged, out)
+        else:
+            _replace_files(staged, out, replaced, sorted(names, key=result.graphs.__contains__))
 
 
 def _flush(path: Path) -> None:
@@ -120,18 +87,6 @@ def _flush(path: Path) -> None:
             raise
     finally:
         os.close(descriptor)
-
-
-def _can_move(out: Path) -> bool:
-    return out != Path.cwd() and not os.path.ismount(out) and os.access(out.parent, os.W_OK)
-
-
-def _can_be_swapped(out: Path) -> bool:
-    """Only for a folder with the same owner and group."""
-    if not hasattr(os, "geteuid") or not _can_move(out):
-        return False
-    status = out.stat()
-    return status.st_uid == os.geteuid() and status.st_gid in (os.getegid(), *os.getgroups())
 
 
 def _replaceable(out: Path, staged: Path, names: list[str], inputs: list[Path]) -> list[str]:

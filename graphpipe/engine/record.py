@@ -25,6 +25,11 @@ class FileRecord:
     sha256: str
 
 
+@dataclass(frozen=True)
+class OutputRecord(FileRecord):
+    xxh3: str | None = None  # None in a manifest of the first release
+
+
 @dataclass
 class RunRecord:
     command: str
@@ -34,7 +39,7 @@ class RunRecord:
     inputs: dict[str, FileRecord] = field(default_factory=dict)  # by config key
     stages: list[StageRecord] = field(default_factory=list)
     printouts: list[Printout] = field(default_factory=list)
-    outputs: list[FileRecord] = field(default_factory=list)
+    outputs: list[OutputRecord] = field(default_factory=list)
     out: Path | None = None  # None if the command wrote no files
     changed_inputs: list[str] = field(default_factory=list)  # in a rerun, the keys whose files differ
 

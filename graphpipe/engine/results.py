@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from graphpipe.types.artifact import artifact
 
 
 @dataclass(frozen=True)
 class NewFile:
-    """A file that the engine writes into the cache. Whoever needs it is handed a StoredFile."""
+    """A file that the engine writes. A stage that needs it is handed a StoredFile."""
 
     # The file cannot seek: it is hashed as it is written. A read-only buffer must not change afterwards.
     write: Callable[[BinaryIO], object]
@@ -20,12 +20,23 @@ class NewFile:
         return NewFile(lambda file: file.write(text.encode()))
 
 
-@dataclass(frozen=True)
-class StoredFile:
-    path: Path
+@artifact
+class Checksums(NamedTuple):
     size: int
     sha256: str
-    spare: Path | None = field(default=None, compare=False)  # a second copy, which may be taken
+    xxh3: str  # many times quicker to check
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    path: Path = field(compare=False)
+    size: int
+    sha256: str
+    xxh3: str
+
+    @property
+    def checksums(self) -> Checksums:
+        return Checksums(self.size, self.sha256, self.xxh3)
 
 
 @artifact

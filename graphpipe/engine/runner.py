@@ -13,6 +13,7 @@ from graphpipe.progress import progress_bar
 
 from .cache import Cache, Entry, NotesByStage
 from .codec import DamagedEntry, holds_files
+from .destination import Destination, NotAtHand, for_cache
 from .keys import Keys
 from .plan import Plan, Step
 from .record import StageRecord
@@ -21,15 +22,19 @@ log = logging.getLogger("graphpipe")
 
 
 class Runner:
-    def __init__(self, plan: Plan, keys: Keys, cache: Cache, until_done: ExitStack) -> None:
+    def __init__(
+        self, plan: Plan, keys: Keys, cache: Cache, destination: Destination, until_done: ExitStack
+    ) -> None:
         self.plan = plan
         self.keys = keys
         self.cache = cache
+        self.destination = destination
         self._values: dict[tuple[Step, str], Any] = {}
         self._notes: NotesByStage = {}
         self._seconds = dict.fromkeys(plan.steps, 0.0)
         self._computed: set[Step] = set()
         self._damaged: set[Step] = set()
+        self._only_checksums: set[Step] = set()  # of their files: their entries are sound, and stay
         self._advance = until_done.enter_context(progress_bar("stages", len(plan.steps), "stage"))
         self._writer = until_done.enter_context(ThreadPoolExecutor(1))
         self._writes: list[Future[None]] = []
@@ -44,7 +49,7 @@ class Runner:
         if (step, artifact) not in self._values and not self._load(step, artifact):
             # A lock's holder waits only for its ancestors' locks, so jobs cannot wait in a circle.
             with ExitStack() as lock:
-                if step.stored:
+                if step.stored and step not in self._only_checksums:
                     with suppress(OSError):
                         lock.enter_context(self.cache.lock(self.keys[step]))
                 if not self._load(step, artifact):
@@ -69,11 +74,15 @@ class Runner:
         ]
 
     def _load(self, step: Step, artifact: str) -> bool:
+        if step in self._only_checksums:
+            return False
         with self._timing(step):
             try:
                 if entry := step.stored and self.cache.find(self.keys[step]):
-                    self._values[step, artifact] = entry.load(artifact)
+                    self._values[step, artifact] = self.destination.found(entry.load(artifact))
                     self._notes |= entry.notes
+            except NotAtHand:
+                self._only_checksums.add(step)
             except DamagedEntry:
                 if step not in self._damaged:
                     log.warning("The cached %s is damaged; making it again.", step.name)
@@ -90,7 +99,9 @@ class Runner:
                 raise
             gives = step.stage.gives
             artifacts = dict(zip(gives, result if len(gives) > 1 else [result], strict=True))
-            if step.stored and holds_files(artifacts):
+            if self.plan.goes_to_out(step) and holds_files(artifacts):
+                artifacts = self._write_for_out(step, artifacts, lock)
+            elif step.stored and holds_files(artifacts):
                 entry = self._store(step, artifacts)
                 artifacts = {artifact: entry.load(artifact, verify=False) for artifact in artifacts}
             else:
@@ -102,18 +113,23 @@ class Runner:
         self._release_unwanted()
         self._advance(1)
 
+    def _write_for_out(self, step: Step, artifacts: dict[str, Any], lock: ExitStack) -> dict[str, Any]:
+        written = {artifact: self.destination.written(result) for artifact, result in artifacts.items()}
+        self._check_inputs(step)
+        if step.stored and step not in self._only_checksums:
+            self._keep(step, {artifact: for_cache(result) for artifact, result in written.items()}, lock)
+        return written
+
     def _store(self, step: Step, artifacts: dict[str, Any]) -> Entry:
         def finish() -> NotesByStage:
             if holds_files(artifacts):
                 self._check_inputs(step)
             return {ancestor.name: self._notes[ancestor.name] for ancestor in step.lineage}
 
-        return self.cache.store(
-            self.keys[step], artifacts, self.keys.origins[step], finish, step in self.plan.goals
-        )
+        return self.cache.store(self.keys[step], artifacts, self.keys.origins[step], finish)
 
     def _keep(self, step: Step, artifacts: dict[str, Any], lock: ExitStack) -> None:
-        """Store arrays behind the stages that go on with them. Those do not depend on it."""
+        """Store a result that the run does not read back, and so does not depend on."""
         with lock:
             try:
                 self._store(step, artifacts)

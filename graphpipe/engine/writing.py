@@ -1,47 +1,39 @@
-"""Writes a new file to one or more places and takes its checksums, all in one pass and side by side."""
+"""Writes a new file and takes its checksums, in one pass and side by side."""
 
 import hashlib
 import io
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import xxhash
 
-from .results import NewFile
+from .results import Checksums, NewFile
 
 # Below this, handing bytes to a thread takes longer than writing them.
 _LEAST_BYTES_FOR_THREADS = 1 << 16
 # How many writes the sinks may be behind, so that none waits for another or for the caller.
 _MAX_PENDING = 4
-# A cached graph of up to this size is read back without the disk.
+# A graph of up to this size is read back without the disk.
 _KEPT_IN_MEMORY = 512 << 20
 _STEP = 8 << 20
 
 Sink = Callable[[Any], object]
 
 
-class Written(NamedTuple):
-    size: int
-    digest: str  # the cache's own checksum
-    sha256: str
-
-
-def write_file(file: NewFile, path: Path, copies: Sequence[Path] = ()) -> Written:
-    digest, sha256 = xxhash.xxh3_128(), hashlib.sha256()
-    with ExitStack() as stack:
-        files = [write_behind(path, _KEPT_IN_MEMORY), *map(write_behind, copies)]
-        writes = [stack.enter_context(opened) for opened in files]
-        sinks: list[Sink] = [sha256.update, *writes, digest.update]
+def write_file(file: NewFile, path: Path) -> Checksums:
+    xxh3, sha256 = xxhash.xxh3_128(), hashlib.sha256()
+    with write_behind(path, _KEPT_IN_MEMORY) as write, ExitStack() as stack:
+        sinks: list[Sink] = [sha256.update, write, xxh3.update]
         tee = _Tee([(sink, stack.enter_context(ThreadPoolExecutor(1))) for sink in sinks])
         file.write(cast(BinaryIO, tee))
         tee.wait()
-    return Written(tee.tell(), digest.hexdigest(), sha256.hexdigest())
+    return Checksums(tee.tell(), sha256.hexdigest(), xxh3.hexdigest())
 
 
 class _Tee(io.RawIOBase):

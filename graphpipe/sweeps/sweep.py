@@ -21,8 +21,7 @@ from graphpipe.config.schema import check_key, validate_config
 from graphpipe.engine.execute import preview_command
 from graphpipe.engine.manifest import MANIFEST_NAME
 from graphpipe.engine.ownership import check_names, check_out
-from graphpipe.engine.publish import publish
-from graphpipe.engine.record import RunRecord
+from graphpipe.engine.publish import publish_files
 from graphpipe.engine.results import NewFile
 from graphpipe.engine.stage import absolute_path
 from graphpipe.engine.system import system_errors
@@ -78,7 +77,7 @@ def run_sweep(
         return SweepResult(results, None)
     files = table_files(results) | {CONFIG_NAME: NewFile.of_text(OmegaConf.to_yaml(config))}
     with system_errors():
-        publish(files, [], folder, RunRecord("sweep", {}, used_sample=False))
+        publish_files(files, folder, "sweep")
     return SweepResult(results, folder)
 
 

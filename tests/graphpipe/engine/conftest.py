@@ -3,6 +3,13 @@ import pytest
 from tests.support import toy_stages
 
 
+@pytest.fixture(params=["small files", "large files"])
+def any_size(request, monkeypatch):
+    """The cache keeps small files, and of large ones only the checksums."""
+    if request.param == "large files":
+        monkeypatch.setattr("graphpipe.engine.destination.MAX_KEPT_BYTES", 1)
+
+
 @pytest.fixture
 def text(tmp_path):
     (tmp_path / "text.txt").write_text("ab")

@@ -24,7 +24,7 @@ from tests.support.command import EXECUTABLE, computed, manifest_of, result_in, 
 from tests.support.permissions import BOUND_BY_PERMISSIONS
 
 FORK = multiprocessing.get_context("fork")
-CHANGES_FILES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod", "shutil.copyfile")
+CHANGES_FILES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.chmod", "os.link", "shutil.copyfile")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 
@@ -94,7 +94,7 @@ def test_kill_at_random_moments(scene):
 
 
 @pytest.mark.parametrize("shared_folder", [False, True])
-def test_kill_before_each_step_of_publishing(scene, shared_folder):
+def test_kill_before_each_step_of_publishing(scene, any_size, shared_folder):
     def build_until(step):
         steps = itertools.count()
         sys.addaudithook(
@@ -145,7 +145,7 @@ def test_eight_processes_share_one_cache_and_compute_each_result_once(scene):
 
 
 @pytest.mark.parametrize("shared_folder", [False, True])
-def test_eight_processes_share_one_out_while_each_empties_the_cache(scene, shared_folder):
+def test_eight_processes_share_one_out_while_each_empties_the_cache(scene, any_size, shared_folder):
     def build_often():
         for _ in range(3):
             scene.build(cache_max_size=0)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from graphpipe.engine import publish
+from graphpipe.engine import publish, staging
 from graphpipe.engine.ownership import remove_own_files
-from graphpipe.engine.record import RunRecord
 from graphpipe.engine.results import NewFile
 from graphpipe.errors import GraphpipeError, InputError, OutputError
 from tests.support.command import result_in
 
+pytestmark = pytest.mark.usefixtures("any_size")
 OURS = ["config.yaml", "manifest.json", "size.txt"]
 
 
@@ -120,7 +120,7 @@ def test_a_failed_run_leaves_the_earlier_result(toy, out):
 def test_a_result_without_a_graph_does_not_remove_one(toy, out):
     toy()
     with pytest.raises(OutputError, match="holds a graph"):
-        publish.publish({"a.txt": NewFile.of_text("")}, [], out, RunRecord("check", {}, used_sample=False))
+        publish.publish_files({"a.txt": NewFile.of_text("")}, out, "check")
 
 
 @pytest.mark.parametrize("name", ["config.yaml", "size.txt", "result.txt"])
@@ -135,7 +135,7 @@ def test_a_file_with_the_name_of_an_earlier_output_is_not_replaced(toy, out, nam
 
 def test_a_file_with_the_name_of_an_earlier_output_is_not_removed(out):
     def write(*names):
-        publish.publish(dict.fromkeys(names, NewFile.of_text("a")), [], out, RunRecord("lm", {}, False))
+        publish.publish_files(dict.fromkeys(names, NewFile.of_text("a")), out, "lm")
 
     write("edited", "linked", "own")
     (out / "edited").write_text("b")
@@ -188,7 +188,7 @@ def test_publishing_where_an_open_file_cannot_be_removed_as_on_windows(toy, out,
     monkeypatch.setattr(Path, "unlink", unlink_if_closed)
     for name in ("chown", "listxattr", "posix_fadvise"):
         monkeypatch.delattr(os, name)
-    monkeypatch.setattr(publish, "_can_be_swapped", lambda out: False)
+    monkeypatch.setattr(staging, "_can_move", lambda out: False)
     toy()
     toy({"text.times": 2, "cache_max_size": 0})
     assert (out / "result.txt").read_text() == "abab"

@@ -35,7 +35,8 @@ def test_a_plain_build_reports_its_inputs_stages_and_sizes(run, tmp_path):
     assert manifest["inputs"]["lm.arpa"]["sha256"][:10] in page.texts
     assert f"{record.figures('graph')['arcs']:,}" in page.texts
     assert "unspelled" in page.text
-    assert "cached" not in page.texts and "cached" in report_of(run(settings)).texts
+    assert "cached" not in page.texts
+    assert "cached" in report_of(run(settings | {"out": tmp_path / "again"})).texts
     assert "report.html" in manifest["outputs"]
 
 
