@@ -46,8 +46,9 @@ class InputError(GraphpipeError):
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence that suggests the nearest known name, or nothing if none is near."""
-    nearest = get_close_matches(name, list(known), n=1)
-    return f"Did you mean {nearest[0]}?" if nearest else ""
+    by_lower_case = {each.lower(): each for each in known}
+    nearest = get_close_matches(name.lower(), by_lower_case, n=1)
+    return f"Did you mean {by_lower_case[nearest[0]]}?" if nearest else ""
 
 
 class ScoresError(GraphpipeError, ValueError):

@@ -56,6 +56,10 @@ class SpeechModel:
                 f"The model {name} has no weights for {missing[0]}.", "Give one that was fine-tuned with CTC."
             )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the model for itself: torch cannot pickle every network."""
+        return SpeechModel, (self.description, str(self._network.device))
+
     def scores(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
         """Log-probabilities, a window at a time, for blocks of samples at the model's rate."""
         rate, step = self.description.sample_rate, self.description.samples_a_frame

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from graphpipe.errors import ConfigError
+from graphpipe.errors import ConfigError, ScoresError
 from graphpipe.formats.entries import GivenList, entries_of
 from graphpipe.grammar.hotwords.read import hotword_entries
 from graphpipe.parallel import available_cores, limit_threads, ordered_map
+from graphpipe.types.emissions import as_scores
 
 from .context import Context, make_context
 from .folder import read_graph
@@ -20,6 +21,8 @@ from .result import Result
 from .stream import Stream
 
 MAX_NBEST = 10_000
+# Stands for any larger option, infinity too. The kernels count in integers.
+_UNLIMITED = 10**9
 
 
 class Recognizer:
@@ -35,7 +38,8 @@ class Recognizer:
         frame_ms: float | None = None,
     ) -> None:
         """`folder` was built with target=python. The options replace the `eval.*` keys of that build."""
-        self._graph = read_graph(Path(folder).expanduser())
+        self._folder = Path(folder).expanduser().absolute()
+        self._graph = read_graph(self._folder)
         if frame_ms is not None:
             self._graph = replace(self._graph, frame_ms=float(_number("frame_ms", frame_ms, 1e-3)))
         built = self._graph.pruning
@@ -89,13 +93,17 @@ class Recognizer:
         """On all cores. `context` is one for all, or one for each. `lengths` cuts the padding off."""
         utterances = list(batch)
         contexts = context if isinstance(context, Sequence) else [context] * len(utterances)
-        ends = [None] * len(utterances) if lengths is None else list(map(int, lengths))
+        ends = [None] * len(utterances) if lengths is None else list(lengths)
         if not len(utterances) == len(contexts) == len(ends):
             counts = f"{len(utterances)} utterances, {len(contexts)} contexts and {len(ends)} lengths"
             raise ConfigError(f"There are {counts}.", "Give one of each for each utterance.")
 
         def decode(index: int) -> Result:
-            return self.decode(utterances[index][: ends[index]], contexts[index], nbest)
+            try:
+                scores = as_scores(utterances[index], self._graph.num_columns)
+                return self.decode(scores[: _num_frames(ends[index], len(scores))], contexts[index], nbest)
+            except ScoresError as error:
+                raise ScoresError(f"Utterance {index} of the batch: {error.cause}", error.remedy) from None
 
         with limit_threads(int(_number("threads", threads, 1) or available_cores())):
             return list(ordered_map(decode, range(len(utterances))))
@@ -108,7 +116,8 @@ class Recognizer:
             context = self._plain_context
         if not isinstance(context, Context) or context.graph is not self._graph:
             raise ConfigError(
-                "The context was not made by this recognizer.", "Make it with recognizer.context()."
+                "The context was not made by this recognizer.",
+                "Make it with recognizer.context(), in the process that uses it.",
             )
         return Stream(context, self._pruning, int(nbest))
 
@@ -116,8 +125,31 @@ class Recognizer:
     def _plain_context(self) -> Context:
         return self.context()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process maps the folder for itself. A copy of the arrays would share no memory."""
+        state = vars(self) | {"_graph": {"frame_ms": self._graph.frame_ms, "model": self._graph.model}}
+        state.pop("_plain_context", None)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _graph=replace(read_graph(state["_folder"]), **state["_graph"]))
+
+
+def _num_frames(length: Any, available: int) -> int:
+    """Toolkits also give lengths in samples, or as shares of the longest. Either would pass as a slice."""
+    if length is None:
+        return available
+    if not (0 <= length <= available and length == int(length)):
+        raise ScoresError(
+            f"Its length is {length}, and it has {available:,} frames.",
+            "Give `lengths` in frames of the scores: not in samples, nor as shares of the longest.",
+        )
+    return int(length)
+
 
 def _number(name: str, value: Any, lowest: float) -> Any:
-    if value is not None and not (isinstance(value, numbers.Real) and float(value) >= lowest):
+    if value is None:
+        return None
+    if not (isinstance(value, numbers.Real) and float(value) >= lowest):
         raise ConfigError(f"{name} is {value!r}.", f"Give a number of at least {lowest:g}.")
-    return value
+    return min(float(value), _UNLIMITED)

@@ -30,16 +30,17 @@ def as_scores(scores: Any, num_columns: int, name: str = "The array") -> Floats:
     if hasattr(scores, "detach"):
         # NumPy can take neither a torch tensor that has a gradient, nor bfloat16.
         scores = scores.detach().cpu().float() if scores.is_floating_point() else scores.cpu()
-    scores = np.asarray(scores)
+    remedy = f"Give floats, as frames by {num_columns} columns. Several utterances go to decode_batch."
+    try:
+        scores = np.asarray(scores)
+    except ValueError:
+        raise ScoresError(f"{name} has parts of different shapes.", remedy) from None
     if scores.ndim == 3 and len(scores) == 1:
         scores = scores[0]
     if scores.ndim in (1, 2) and not len(scores):
         scores = np.empty((0, num_columns), np.float32)
     if scores.ndim != 2 or scores.dtype.kind != "f":
-        raise ScoresError(
-            f"{name} holds {scores.dtype} in the shape {scores.shape}.",
-            f"Give floats, as frames by {num_columns} columns. Several utterances go to decode_batch.",
-        )
+        raise ScoresError(f"{name} holds {scores.dtype} in the shape {scores.shape}.", remedy)
     if scores.shape[1] != num_columns:
         raise ScoresError(
             f"{name} has {scores.shape[1]} columns, for {num_columns} tokens with the blank.",

@@ -92,6 +92,7 @@ def test_every_kind_of_scores_gives_the_same(recognizer):
         (lambda scores: scores[:, 1:], "28 columns, for 29 tokens"),
         (lambda scores: scores.T, "Transpose"),
         (lambda scores: np.stack([scores, scores]), "decode_batch"),
+        (lambda scores: [scores, scores[:5]], "different shapes.\n.*decode_batch"),
         (lambda scores: scores.argmax(axis=1), "Give floats"),
         (lambda scores: np.where(np.arange(len(scores))[:, None] == 7, np.nan, scores), "Frame 7 .* NaN"),
         (lambda scores: np.where(np.arange(29) == 28, np.nan, scores), "Frame 0 .* NaN"),
@@ -102,6 +103,39 @@ def test_every_kind_of_scores_gives_the_same(recognizer):
 def test_bad_scores_get_a_clear_error(recognizer, change, message):
     with pytest.raises(GraphpipeError, match=message):
         recognizer.decode(change(sample_scores()[0]))
+
+
+@pytest.mark.parametrize("length", [-3, 0.9, 16000])
+def test_lengths_that_are_not_frames_are_refused(recognizer, length):
+    scores = sample_scores()[0]
+    with pytest.raises(GraphpipeError, match=f"Utterance 1 of the batch: Its length is {length}"):
+        recognizer.decode_batch([scores, scores], lengths=[len(scores), length])
+
+
+def test_lengths_cut_the_frames_of_a_batch_of_one(recognizer):
+    scores = sample_scores()[0]
+    assert recognizer.decode_batch([scores[None]], lengths=[20]) == [recognizer.decode(scores[:20])]
+
+
+def test_limits_may_be_infinite(folder, recognizer):
+    scores = sample_scores()[0]
+    assert Recognizer(folder, max_active=np.inf).decode(scores) == recognizer.decode(scores)
+
+
+def test_a_slot_in_the_wrong_letter_case_is_named(run):
+    settings = {"lm.arpa": str(sample_settings()["lm.arpa"]).replace("3gram", "3gram_slots")}
+    slots = {name: {"runtime": True} for name in ("DATE", "TIME", "MONEY", "YEAR", "ADDRESS")}
+    recognizer = Recognizer(run(sample_settings() | settings | {"slots": slots, "target": "python"}).out)
+    with pytest.raises(GraphpipeError, match="Did you mean ADDRESS"):
+        recognizer.context({"address": []})
+
+
+def test_a_pickled_recognizer_opens_its_folder_again(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    recognizer, scores = Recognizer(".", frame_ms=40, beam=3), sample_scores()[0]
+    expected, pickled = recognizer.decode(scores), pickle.dumps(recognizer)
+    monkeypatch.chdir(folder.parent)
+    assert len(pickled) < 1000 and pickle.loads(pickled).decode(scores) == expected
 
 
 def test_no_frames_and_tokens_without_probability(recognizer):
