@@ -21,6 +21,7 @@ def spell_out_defaults(saved: dict[str, Any], text: str) -> None:
     if text.startswith(VERSION_LINE):
         return
     _keep_lists_and_words(saved)
+    _keep_to_words(saved)
     if saved.get("target") == "wenet" and not saved.get("topology"):
         saved["topology"] = "standard"
 
@@ -39,6 +40,15 @@ def _keep_lists_and_words(saved: dict[str, Any]) -> None:
             options.setdefault("columns", False)
             if options.get("drop_unspellable") is None:
                 options["drop_unspellable"] = True
+
+
+def _keep_to_words(saved: dict[str, Any]) -> None:
+    """Version 1 took every LM for one of words, and let no mark, capital or tag pass."""
+    lang, lm = saved.get("lang"), saved.get("lm")
+    if isinstance(lang, dict):
+        lang.setdefault("writes", [])
+    if isinstance(lm, dict) and not lm.get("unit"):
+        lm["unit"] = "word"
 
 
 def spell_out_guesses(config: DictConfig, manifest: Manifest) -> None:

@@ -1,6 +1,6 @@
 """LMs whose words are the model's own tokens: its pieces or its letters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -117,8 +117,18 @@ def in_tokens(corpus: Corpus, speller: Speller) -> Corpus:
 
 def in_shifted_ids(corpus: Corpus, speller: Speller) -> Corpus:
     """The same, under the names that NeMo gives to tokens."""
+    return _cut_and_named(corpus, speller, _shifted_ids(speller.tokens).items())
+
+
+def in_words_of(corpus: Corpus, speller: Speller, lexicon: Lexicon) -> Corpus:
+    """The same, under the names that this LM gives to tokens."""
+    words = (lexicon.words.names[word] for word in lexicon.spellings.word.tolist())
+    return _cut_and_named(corpus, speller, zip(words, lexicon.spellings.labels.tolist(), strict=True))
+
+
+def _cut_and_named(corpus: Corpus, speller: Speller, labels: Iterable[tuple[str, int]]) -> Corpus:
     cut, names = in_tokens(corpus, speller), token_names(speller.tokens)
-    codes = {names[label - 1]: code for code, label in _shifted_ids(speller.tokens).items()}
+    codes = {names[label - 1]: code for code, label in labels}
     words = cut.words.names
     return Corpus.renumbered(
         [*words[: END + 1], *(codes.get(word, word) for word in words[END + 1 :])], cut.ids

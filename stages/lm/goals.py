@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from graphpipe.engine.results import NewFile, OutputFiles
 from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
 from graphpipe.formats.arpa.write import write_arpa
+from graphpipe.lm.corpus import CutText, as_words
 from graphpipe.lm.normalize import Normalizer
 from graphpipe.lm.scoring import perplexity
 from graphpipe.lm.steps import ngrams_for
@@ -85,6 +86,8 @@ class MeasurePerplexity(Stage):
         slot_phrases: SlotPhrases | None = None,
         slot_parser: "SlotParser | None" = None,
         transcript_normalizer: Normalizer | None = None,
+        cut_text: CutText = as_words,
+        cut_test_text: CutText | None = None,
     ) -> float:
         assert self.transcripts
         model = ngrams_for("The perplexity", lm)
@@ -100,6 +103,7 @@ class MeasurePerplexity(Stage):
         else:
             text = read_test_text(self.transcripts, self.unit, has_ids, transcript_normalizer)
             text = tag_corpus(text, slot_phrases)
+        text = (cut_test_text or cut_text)(text)
         value, unknown = perplexity(model, text)
         words, rate = text.num_words, unknown / text.num_words
         source = "eval.text" if has_ids else "eval.text, read as sentences without ids"

@@ -12,6 +12,7 @@ from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.formats.jsgf.imports import imported_files
 from graphpipe.formats.jsgf.read import is_grammar, read_jsgf
 from graphpipe.grammar.slots.tags import tag_test
+from graphpipe.lm.corpus import CutText, as_words
 from graphpipe.lm.from_grammar import model_of_grammar
 from graphpipe.lm.mix import fit_weights, mix, share_out
 from graphpipe.lm.normalize import Normalizer
@@ -146,15 +147,19 @@ class MixLms(Stage):
         lm: NgramModel | WordGraph,
         slot_phrases: SlotPhrases | None = None,
         normalizer: Normalizer | None = None,
+        cut_text: CutText = as_words,
     ) -> NgramModel:
         main = ngrams_for("lm.mix", lm)
-        models = [main, *(self._model_of(entry, main, slot_phrases, normalizer) for entry in self.entries)]
+        models = [
+            main,
+            *(self._model_of(entry, main, slot_phrases, normalizer, cut_text) for entry in self.entries),
+        ]
         given = [None, *(entry.weight for entry in self.entries)]
         if self.development:
             text = read_corpus(
                 self.development, self.unit, self.development_ids, "lm.mix_dev_ids", normalizer
             )
-            weights = fit_weights(models, given, tag_corpus(text, slot_phrases))
+            weights = fit_weights(models, given, tag_corpus(cut_text(text), slot_phrases))
         else:
             weights = share_out(given)
         mixed = mix(models, weights.tolist())
@@ -164,7 +169,12 @@ class MixLms(Stage):
         return mixed
 
     def _model_of(
-        self, entry: MixedLm, main: NgramModel, slots: SlotPhrases | None, normalizer: Normalizer | None
+        self,
+        entry: MixedLm,
+        main: NgramModel,
+        slots: SlotPhrases | None,
+        normalizer: Normalizer | None,
+        cut_text: CutText,
     ) -> NgramModel:
         if entry.grammar:
             graph = read_jsgf(entry.grammar, entry.rule, "rule", tag_test(self.slots), joins_public=True)
@@ -176,7 +186,8 @@ class MixLms(Stage):
                 remedy = "Give it in lm.mix as {grammar:FILE}."
                 raise InputError(entry.text, None, "this is a grammar, not text.", remedy)
             corpus = corpus_in_case_of(
-                main, read_corpus(entry.text, self.unit, entry.ids, "its lm.mix entry's ids", normalizer)
+                main,
+                cut_text(read_corpus(entry.text, self.unit, entry.ids, "its lm.mix entry's ids", normalizer)),
             )
             return model_of_text(entry.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slots)
         assert entry.arpa

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from graphpipe.engine.stage import FilePath, Stage, setting
+from graphpipe.engine.stage import BUILD_COMMANDS, FilePath, Pipeline, Stage, setting
 from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.formats.jsgf.read import is_grammar
 from graphpipe.grammar.slots.sources import format_of, read_slot_phrases
 from graphpipe.lang.speller import Speller
-from graphpipe.lang.token_lm import in_shifted_ids, in_tokens
+from graphpipe.lang.token_lm import in_shifted_ids, in_tokens, in_words_of
 from graphpipe.lm.corpus import Corpus, CutText, as_words
 from graphpipe.lm.from_graph import read_lm_graph
 from graphpipe.lm.normalize import Normalizer
@@ -16,6 +16,7 @@ from graphpipe.lm.steps import model_of_text
 from graphpipe.lm.tagging import SlotPhrases
 from graphpipe.lm.text_file import read_corpus
 from graphpipe.types.fst import WordGraph
+from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
 
 from ..keys import DEFAULT_ORDER, LmCutoffs, LmFst, LmGrammar, LmOrder, LmText, LmUnit, Slots, WordsFile
@@ -100,6 +101,20 @@ class CutIntoTokens(Stage):
 
     def run(self, speller: Speller) -> CutText:
         return partial(in_shifted_ids if self.unit == "nemo" else in_tokens, speller=speller)
+
+
+class CutTestText(Stage):
+    """A build finds out by itself that its LM is over tokens."""
+
+    name = "cut_test_text"
+    gives = ("cut_test_text",)
+    stored = False
+
+    def applies_in(self, pipeline: Pipeline) -> bool:
+        return pipeline.command in BUILD_COMMANDS
+
+    def run(self, speller: Speller, lm_lexicon: Lexicon) -> CutText:
+        return partial(in_words_of, speller=speller, lexicon=lm_lexicon) if lm_lexicon.of_tokens else as_words
 
 
 class ReadSlotPhrases(Stage):

@@ -157,3 +157,13 @@ def test_refusals_name_the_way_on(run, tmp_path, tokens, words, keys, message):
 @pytest.mark.parametrize(("words", "keys"), [(["g", "o", "n"], {}), (["▁go", "on"], {"lm.unit": "word"})])
 def test_an_lm_of_words_stays_one(run, tmp_path, words, keys):
     assert "over_tokens" not in figures(run(write_task(tmp_path, WORDS, unigrams(*words)) | keys), "lm")
+
+
+def test_mixed_and_test_texts_are_cut_too(run, tmp_path):
+    (tmp_path / "text").write_text("going on\n")
+    settings = write_task(tmp_path, WORDS, unigrams("▁go", "▁on", "ing"))
+    settings |= {"eval.text": str(tmp_path / "text"), "eval.text_ids": False}
+    assert figures(run(settings), "perplexity")["perplexity"] == pytest.approx(10, rel=1e-3)
+    mixed = run(settings | {"lm.mix": str(tmp_path / "text"), "lm.unit": "token"})
+    assert figures(mixed, "perplexity")["perplexity"] < 10
+    assert "going" not in PlainLm.read(mixed.out / "lm.arpa").words
