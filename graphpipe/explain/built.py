@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from graphpipe.grammar.hotwords.edges import word_texts
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.grammar.silence import SILENCE_WORD
 from graphpipe.grammar.slots.tags import tags_of
@@ -78,7 +79,8 @@ class BuiltGrammar:
 
     def walker(self, any_case: bool = False) -> Walker:
         marks = tuple(self.lexicon.words.ids[mark] for mark in self.marks)
-        return Walker(self.G, Matcher(self.lexicon.words, any_case), self.spelling_costs, marks)
+        texts = word_texts(self.lexicon) if self.lexicon.of_tokens else ()
+        return Walker(self.G, Matcher(self.lexicon.words, any_case, texts), self.spelling_costs, marks)
 
     def spoken_walker(self, any_case: bool = False) -> Walker:
         """A grammar may write `7` for `seven`. Silence and an unknown word's end are not text."""

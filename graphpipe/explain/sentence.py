@@ -57,6 +57,7 @@ class Matcher:
     words: Symbols
     # Whether a word also matches in other cases when the vocabulary has it as it is written.
     any_case: bool = False
+    token_texts: Sequence[str] = ()  # by label, for an LM over tokens
 
     def sentence(self, words: list[str], cut_all: bool = False) -> Sentence:
         """Chinese and the like may be cut anywhere, unless it is a known word and `cut_all` is not set."""
@@ -77,6 +78,9 @@ class Matcher:
 
     def moves(self, sentence: Sentence, place: int) -> Iterator[tuple[int, int]]:
         """Each label that can come at a place, and the place after it."""
+        if self.token_texts:
+            yield from self._token_moves(sentence.text, place)
+            return
         text, is_edge = sentence.text, sentence.is_between_words(place)
         begin = place + text.startswith(" ", place)
         word_end = f"{text} ".index(" ", begin)
@@ -92,6 +96,14 @@ class Matcher:
         for label, spaced in self._with_spaces:
             if text.startswith(spaced, place) and sentence.is_between_words(place + len(spaced)):
                 yield label, place + len(spaced)
+
+    def _token_moves(self, text: str, place: int) -> Iterator[tuple[int, int]]:
+        """The space before the first word needs no token, and the last token may end in one."""
+        for begin in (place, 1) if place == 0 else (place,) * (place < len(text)):
+            ahead = f"{text} "[begin : begin + _MAX_PART]
+            for label, part in enumerate(self.token_texts):
+                if part and ahead[: len(part)].lower() == part.lower():
+                    yield label, min(begin + len(part), len(text))
 
     def labels(self, name: str) -> list[int]:
         if name in self.words and not self.any_case:

@@ -8,6 +8,7 @@ import pytest
 from graphpipe.errors import ConfigError
 from graphpipe.target import registered_targets
 from tests.support.builders import BLANK, Task, random_ngrams
+from tests.support.command import run_command, words_of
 from tests.support.emissions import read_lines, write_test_set
 from tests.support.graphs import read_table
 from tests.support.lms import PlainLm, figures
@@ -167,3 +168,9 @@ def test_mixed_and_test_texts_are_cut_too(run, tmp_path):
     mixed = run(settings | {"lm.mix": str(tmp_path / "text"), "lm.unit": "token"})
     assert figures(mixed, "perplexity")["perplexity"] < 10
     assert "going" not in PlainLm.read(mixed.out / "lm.arpa").words
+
+
+@pytest.mark.parametrize(("tokens", "cost"), [(PIECES, "9.21"), (LETTERS, "11.51")])
+def test_explain_follows_a_sentence_token_by_token(tmp_path, tokens, cost):
+    settings = write_task(tmp_path, tokens, unigrams(*tokens[1:])) | {"cache_dir": tmp_path / "cache"}
+    assert cost in run_command("explain", "ab b", *words_of(settings)).stdout
