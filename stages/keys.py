@@ -1,5 +1,6 @@
 """The config keys that several stages read."""
 
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, NonNegativeInt
@@ -256,6 +257,7 @@ class SearchKeys(Options):
     target: ChosenTarget
     open_vocabulary: OpenVocabulary
     hotwords: HotwordFile
+    slots: Slots
     beam: float | None = setting(
         "eval.beam",
         None,
@@ -272,9 +274,16 @@ class SearchKeys(Options):
         ge=0,
     )
 
+    @cached_property
+    def _has_built_in_lists(self) -> bool:
+        from graphpipe.grammar.slots.sources import format_of
+
+        formats = (format_of(options) for options in self.slots.values() if not options.runtime)
+        return bool(self.hotwords) or "phrases" in formats
+
     def pruning_at(self, scale: float) -> Pruning:
         """The user's limits, or else those that the target's decoder cannot change, or else the defaults."""
         fixed_beam = registered_targets()[self.target].fixed_beam
-        usual = default_pruning(scale, self.open_vocabulary, bool(self.hotwords), fixed_beam)
+        usual = default_pruning(scale, self.open_vocabulary, self._has_built_in_lists, fixed_beam)
         min_active = usual.min_active if self.min_active is None else self.min_active
         return Pruning(self.beam or usual.beam, self.max_active, min_active)

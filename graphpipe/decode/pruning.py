@@ -18,12 +18,12 @@ class Pruning(NamedTuple):
 
 
 def default_pruning(
-    scale: float, has_open_vocabulary: bool, has_hotwords: bool, fixed_beam: float | None
+    scale: float, has_open_vocabulary: bool, has_lists: bool, fixed_beam: float | None
 ) -> Pruning:
     """A good path falls behind by its sound and by its words, and only the latter grow with the LM's scale.
 
-    It must also get past the words that a closed vocabulary lacks, and reach the end of a built-in hotword.
+    It must also get past the words that a closed vocabulary lacks, and to the end of a built-in list entry.
     """
-    beam = 3 + 8 * scale if has_open_vocabulary and not has_hotwords else 6 + 10 * scale
+    beam = 3 + 8 * scale if has_open_vocabulary and not has_lists else 6 + 10 * scale
     min_active = 1 if has_open_vocabulary and not fixed_beam else SPARE_HYPOTHESES
     return Pruning(float(fixed_beam or beam), MAX_ACTIVE, min_active)

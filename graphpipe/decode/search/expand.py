@@ -14,6 +14,7 @@ from .prefix_tree import NO_NODE, ROOT, child_of
 from .state import NONE, Graph, Record, Workspace, network_of
 
 _FIRST_ALLOWANCE, _ALLOWANCE_A_TOKEN = 5.0, 2.0
+_SLOT_ALLOWANCE = 12.0
 
 
 @subkernel
@@ -118,7 +119,15 @@ def _set_allowance(graph: Graph, new: Record, gain: float) -> None:
     """
     gain = max(gain, gain_ahead(graph.bias, new.continuing), gain_ahead(graph.bias, new.opening))
     earned = graph.bias.phrases.advance[new.match] + _FIRST_ALLOWANCE + _ALLOWANCE_A_TOKEN * new.depth
-    new.allowance = min(gain, earned)
+    new.allowance = max(min(gain, earned), _allowance_in_slot(graph, new))
+
+
+@subkernel
+def _allowance_in_slot(graph: Graph, new: Record) -> float:
+    """A name is often misheard, and pays for its whole list at once, while its rivals pay as they go."""
+    new_words = graph.starts[-1]  # they come after the slots
+    is_in_slot = new.caller != NONE and (new_words == NONE or new.state < new_words)
+    return _SLOT_ALLOWANCE if is_in_slot else 0.0
 
 
 @subkernel
@@ -149,7 +158,7 @@ def _end_symbol(graph: Graph, work: Workspace, new: Record, symbol: int) -> None
         if entry.edges & EDGE_AFTER:
             _match(phrases, new, WORD_EDGE)
     _set_look_ahead(new, 0.0)
-    new.allowance = phrases.advance[new.match]
+    new.allowance = max(phrases.advance[new.match], _allowance_in_slot(graph, new))
     if symbol >= network.num_silent:
         new.is_in_pieces = entry.is_piece
     if is_in_beam(work, new, 0.0) and (symbol >= network.num_silent or entry.output != EPSILON):
