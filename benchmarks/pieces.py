@@ -20,11 +20,12 @@ def run(args: argparse.Namespace, bench: Bench) -> None:
     bench.once(["lm", *language, f"lm.text={text}", "lm.unit=token", f"lm.order={args.order}"])
     shutil.move(bench.out / "lm.arpa", arpa)
 
-    files = {"words": workload.arpa, f"pieces, order {args.order}": arpa}
-    print_header("Target", "LM", "N-grams", "Seconds", "Peak MB", "µs an n-gram", "CPU µs an n-gram")
+    files = {"word": workload.arpa, "token": arpa}
+    print_header("Target", "Unit", "N-grams", "Seconds", "Peak MB", "µs an n-gram", "CPU µs an n-gram")
     for target in ("kaldi", "python"):
         commands = [
-            bench.command([*language, f"lm.arpa={file}", f"target={target}"]) for file in files.values()
+            bench.command([*language, f"lm.arpa={file}", f"lm.unit={unit}", f"target={target}"])
+            for unit, file in files.items()
         ]
         for (name, file), build in zip(files.items(), bench.medians([*commands], bench.clear), strict=True):
             ngrams = sum(int(line.partition("=")[2]) for line in header_of(file) if line.startswith("ngram "))
