@@ -39,19 +39,42 @@ def with_positions(lexicon: Lexicon, tokens: Tokens) -> Lexicon:
     if not has_positions(tokens):
         return lexicon
     names, spellings = with_plain_phones(tokens).names, lexicon.spellings
-    marked = np.zeros((len(names) + 1, len(POSITIONS)), np.int32)
-    for label, name in enumerate(names, 1):
-        marked[label] = [tokens.labels.get(name + mark) or tokens.labels.get(name, 0) for mark in POSITIONS]
-    positions = _positions(spellings)
-    labels = marked[spellings.labels, positions]
+    labels = _marked(spellings, tokens)
     for place in np.flatnonzero(labels == 0)[:1]:
         word = lexicon.words.names[spellings.word[row_of_items(spellings.offsets)[place]]]
-        phone = names[spellings.labels[place] - 1] + list(POSITIONS)[positions[place]]
+        phone = names[spellings.labels[place] - 1] + list(POSITIONS)[_positions(spellings)[place]]
         raise GraphpipeError(
             f"The pronunciation of {word} needs the phone {phone}, which lang.tokens lacks.",
             "The lexicon and the phones must be of the same model.",
         )
     return Lexicon(lexicon.words, spellings._replace(labels=labels))
+
+
+def without_positions(spellings: Spellings, tokens: Tokens) -> Spellings:
+    """In the labels of `with_plain_phones(tokens)`."""
+    if not has_positions(tokens):
+        return spellings
+    plain = with_plain_phones(tokens)
+    labels = np.array([0, *(plain.labels.get(plain_phone(name), 0) for name in plain.names)], np.int32)
+    return spellings._replace(labels=labels[spellings.labels])
+
+
+def as_one_word(spellings: Spellings, tokens: Tokens) -> Spellings:
+    """Marks each spelling's positions anew. One that needs a phone which the model lacks is left out."""
+    if not has_positions(tokens):
+        return spellings
+    marked = spellings._replace(labels=_marked(without_positions(spellings, tokens), tokens))
+    lacking = row_of_items(marked.offsets)[marked.labels == 0]
+    return marked.keeping(np.bincount(lacking, minlength=len(marked.word)) == 0)
+
+
+def _marked(spellings: Spellings, tokens: Tokens) -> Ints:
+    """The model's label for each phone in its position, or 0."""
+    names = with_plain_phones(tokens).names
+    marked = np.zeros((len(names) + 1, len(POSITIONS)), np.int32)
+    for label, name in enumerate(names, 1):
+        marked[label] = [tokens.labels.get(name + mark) or tokens.labels.get(name, 0) for mark in POSITIONS]
+    return marked[spellings.labels, _positions(spellings)]
 
 
 def _positions(spellings: Spellings) -> Ints:

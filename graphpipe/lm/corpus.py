@@ -46,6 +46,15 @@ class Corpus:
         return Corpus.renumbered([*RESERVED, *table.names()], ids.finish())
 
     @staticmethod
+    def of_sentences(names: Sequence[str], sentence: Ints, words: Ints) -> "Corpus":
+        """From each word's sentence, in ascending order, and its place in `names`. That order is kept."""
+        ends = np.cumsum(np.bincount(sentence) + 2)
+        ids = np.full(ends[-1], START, np.int32)
+        ids[ends - 1] = END
+        ids[np.arange(len(sentence)) + 2 * sentence + 1] = FIRST_WORD + words
+        return Corpus(Symbols((*RESERVED, *names)), ids)
+
+    @staticmethod
     def renumbered(names: Sequence[str], ids: Ints) -> "Corpus":
         """From any numbering: names may repeat or be unused."""
         first_places = np.full(len(names), len(ids), np.int64)

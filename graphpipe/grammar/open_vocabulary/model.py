@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphpipe.lang.pieces import CONTINUES, OPENS
-from graphpipe.lm.corpus import END, FIRST_WORD, RESERVED, START, UNKNOWN, Corpus
+from graphpipe.lm.corpus import UNKNOWN, Corpus
 from graphpipe.lm.from_ngrams import START_STATE, UNIGRAM_STATE, ngrams_to_fst
 from graphpipe.lm.kneser_ney import estimate
 from graphpipe.notes import collect_notes
@@ -56,12 +56,8 @@ def _corpus(spellings: Spellings, labels: Ints) -> Corpus:
     """Each spelling is a sentence, whose words are named by their labels."""
     is_piece = np.isin(spellings.labels, labels)
     sentence = row_of_items(spellings.offsets)[is_piece]
-    ends = np.cumsum(np.bincount(sentence) + 2)
-    ids = np.full(ends[-1], START, np.int32)
-    ids[ends - 1] = END
-    places = np.arange(len(sentence)) + 2 * sentence + 1
-    ids[places] = FIRST_WORD + np.searchsorted(labels, spellings.labels[is_piece])
-    return Corpus(Symbols((*RESERVED, *map(str, labels.tolist()))), ids)
+    words = np.searchsorted(labels, spellings.labels[is_piece])
+    return Corpus.of_sentences(list(map(str, labels.tolist())), sentence, words)
 
 
 def _with_unseen_tokens(graph: Fst, labels: Ints, cost: float) -> Fst:
