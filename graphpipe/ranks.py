@@ -3,6 +3,13 @@
 from enum import IntEnum
 
 
+class SpellerRank(IntEnum):
+    """Further lexicons come last, so that correcting one guess neither changes the others nor learns anew."""
+
+    G2P = 100
+    EXTRA_LEXICON = 200
+
+
 class LmRank(IntEnum):
     ORDER = 100
     MIX = 200

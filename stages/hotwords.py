@@ -82,7 +82,7 @@ class SpellHotwords(_HotwordStage):
         extended, matched = spell(phrases, lexicon, speller)
         kept, new_words = len(phrases) - len(matched.dropped), len(extended.words) - len(lexicon.words)
         note("hotwords", f"phrases: {kept:,}; new words: {new_words:,}", phrases=kept, new_words=new_words)
-        dropped = report_dropped(self.file, phrases, matched.dropped, self.allow_loss)
+        dropped = report_dropped(self.file, phrases, matched.dropped, self.allow_loss, speller)
         note_transliterated("hotwords", speller, matched.new_names)
         return extended, HotwordList.of(hotword_entries, matched), dropped
 

@@ -32,7 +32,9 @@ class _LexiconStage(Stage):
 
 class _GuessingStage(_LexiconStage):
     g2p: bool = setting(
-        "lang.g2p", False, f"Guess the pronunciations that the lexicon lacks, and list them in {GUESSES_FILE}."
+        "lang.g2p",
+        False,
+        f"Guess the pronunciations that the lexicon lacks, and list them in {GUESSES_FILE}.",
     )
 
     def applies(self) -> bool:
@@ -92,5 +94,9 @@ class ListGuesses(_GuessingStage):
         if not (words := guesses.words.names[1:]):
             return OutputFiles({})
         text = f"{len(words):,} guessed: {examples(words)}"
-        warn("g2p", f"{text}; correct a copy of {GUESSES_FILE}, and give it as lang.extra_lexicon", guessed=len(words))
+        warn(
+            "g2p",
+            f"{text}; correct a copy of {GUESSES_FILE}, and give it as lang.extra_lexicon",
+            guessed=len(words),
+        )
         return OutputFiles({GUESSES_FILE: NewFile.of_text(lexicon_text(guesses, speller.tokens))})

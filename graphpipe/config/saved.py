@@ -12,7 +12,7 @@ PRIMARY_CONFIG = "graphpipe"
 VERSION_LINE = "# graphpipe config, version 2\n"
 # The files that a preset of each group stands for.
 _PRESET_FILES = {
-    "lang": ("lang.tokens", "lang.lexicon", "lang.tokenizer", "lm.words"),
+    "lang": ("lang.tokens", "lang.lexicon", "lang.extra_lexicon", "lang.tokenizer", "lm.words"),
     "lm": ("lm.arpa", "lm.fst", "lm.text", "lm.grammar"),
     "eval": ("eval.emissions", "eval.audio", "eval.text"),
 }

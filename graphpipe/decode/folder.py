@@ -104,7 +104,9 @@ def _read_index(folder: Path) -> dict[str, Any]:
 
 def _built(kind: Any, description: Any, content: mmap.mmap) -> Any:
     if get_origin(kind) is UnionType:
-        kind = next(option for option in get_args(kind) if option is not NoneType)
+        options = [option for option in get_args(kind) if option is not NoneType]
+        fields = set(description) if isinstance(description, dict) else set()
+        kind = next((option for option in options if fields.issubset(_field_names(option))), options[0])
     if isinstance(description, list):
         is_nested = description and isinstance(description[0], dict)
         return (

@@ -18,6 +18,7 @@ from graphpipe.letter_case import case_of_most
 from graphpipe.types.fst import EPSILON
 from graphpipe.types.symbols import Symbols
 
+from .g2p.speller import GuessingSpeller
 from .greedy import TokenText
 from .pruning import Pruning
 from .search.network import NO_STATE, Network
@@ -44,7 +45,7 @@ class SearchGraph:
     network: Network
     topology: Topology
     words: Symbols
-    speller: Speller
+    speller: Speller | GuessingSpeller
     weights: Weights
     slots: Sequence[str]
     runtime_slots: Sequence[RuntimeSlot]  # in the order of the network's calls

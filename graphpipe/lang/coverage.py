@@ -37,11 +37,12 @@ class Coverage:
     dropped: tuple[str, ...]  # likeliest first
     lost_words: float
     lost_probability: float
+    hint: str = ""  # for a message on the dropped words
 
     def describe(self) -> str:
         text = f"{self.kept:,} kept, {len(self.dropped):,} dropped"
         if self.dropped:
-            text += f" ({self.lost_probability:.2%} of the probability): {examples(self.dropped)}"
+            text += f" ({self.lost_probability:.2%} of the probability): {examples(self.dropped)}{self.hint}"
         return text
 
     def describe_sources(self) -> list[str]:
@@ -59,7 +60,7 @@ class Coverage:
     def fault(self, has_placeholders: bool, allow_loss: bool = False) -> GraphpipeError | None:
         """Why no graph should be built, if there is a reason."""
         source = "the tokens" if self.given is None else "the lexicon"
-        remedy = f"Check that the LM and {source} are for the same language and script."
+        remedy = f"Check that the LM and {source} are for the same language and script{self.hint}."
         if not self.kept and (self.lost_words or not has_placeholders):
             cause = f"The LM and {source} have no word in common: "
             cause += f"the LM has {examples(self.dropped) or 'no words'}"
@@ -106,6 +107,7 @@ def spell_lm(
         dropped=(*(names[word] for word in dropped), *reserved),
         lost_words=len(lost) / max(kept + len(lost), 1),
         lost_probability=lost_weight and lost_weight / (lost_weight + float(weights[is_kept].sum())),
+        hint=speller.hint_for(names[word] for word in lost),
     )
     return spellings.renumbered(ids), coverage
 

@@ -1,6 +1,6 @@
-"""Aligns the letters of a lexicon with its phones by EM. A graphone is one letter with the phones that it says.
+"""Aligns the letters of a lexicon with its phones by EM. A graphone is one letter with its phones.
 
-A path through an entry's lattice takes one graphone for each letter. Cell (i, j) has read i letters and j phones.
+A path of an entry's lattice takes a graphone for each letter. Cell (i, j) is after i letters and j phones.
 """
 
 from typing import NamedTuple
@@ -46,7 +46,7 @@ class _Entries(NamedTuple):
 
 
 def align(letters: Spellings, phones: Spellings) -> Alignment:
-    """Row i of both is one entry, of up to MAX_LETTERS. Those with far more phones than letters are left out."""
+    """Row i of both is one entry, of up to MAX_LETTERS. Those with too many phones are left out."""
     num_letters, num_phones = np.diff(letters.offsets), np.diff(phones.offsets)
     needed = -(-num_phones // num_letters)
     longest = int(np.clip(np.percentile(needed, _COVERED, method="higher"), _FEWEST_PHONES, MOST_PHONES))
@@ -110,7 +110,9 @@ def _num_arcs(lattice: _Lattice, j: int, num_phones: int) -> int:
 
 
 @subkernel
-def _sum_backward(lattice: _Lattice, num_letters: int, num_phones: int, weights: Floats, best_only: bool) -> None:
+def _sum_backward(
+    lattice: _Lattice, num_letters: int, num_phones: int, weights: Floats, best_only: bool
+) -> None:
     for i in range(num_letters - 1, -1, -1):
         for j in range(num_phones + 1):
             total = 0.0

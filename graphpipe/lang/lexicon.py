@@ -18,7 +18,7 @@ from graphpipe.types.symbols import EPSILON_NAME, Symbols
 from graphpipe.types.tokens import Tokens
 
 from .alphabet import UNSPACED
-from .positions import with_plain_phones, with_positions
+from .positions import with_plain_phones, with_positions, without_positions
 from .speller import Speller
 
 
@@ -29,9 +29,39 @@ def lexicon_speller(path: Path, tokens: Tokens, words: Path | None) -> Speller:
         if is_fst:
             lexicon, silence = read_lexicon_fst(path, tokens, words)
         else:
-            lexicon, silence = with_positions(read_lexicon(path, with_plain_phones(tokens)), tokens), None
+            lexicon, silence = _read_text_lexicon(path, tokens), None
     closes_words = bool(lexicon.spellings.ends_with(tokens.separator_label or 0).mean() > 0.5)
     return Speller(tokens, _tidied(lexicon, tokens), None, is_fst, closes_words, silence)
+
+
+def with_further_lexicon(lexicon: Lexicon, path: Path, tokens: Tokens) -> Lexicon:
+    """As if the text file stood at the lexicon's end: a word that is in both has the spellings of both."""
+    with kinds.expecting(path, kinds.LEXICON):
+        further = _tidied(_read_text_lexicon(path, tokens), tokens)
+    words = lexicon.words.extended(further.words.names)
+    added = further.spellings.renumbered(words.lookup(further.words.names))
+    return Lexicon(words, lexicon.spellings.followed_by(added).distinct())
+
+
+def _read_text_lexicon(path: Path, tokens: Tokens) -> Lexicon:
+    return with_positions(read_lexicon(path, with_plain_phones(tokens)), tokens)
+
+
+def plain_spellings(spellings: Spellings, tokens: Tokens) -> Spellings:
+    """As people write them: in the labels of `with_plain_phones(tokens)`, and without a closing separator."""
+    plain = without_positions(spellings, tokens)
+    return plain.trimmed(np.array(0), plain.ends_with(tokens.separator_label or 0))
+
+
+def lexicon_text(lexicon: Lexicon, tokens: Tokens) -> str:
+    """Lines that `with_further_lexicon` reads back to the same spellings."""
+    names = ["", *(name.replace(" ", "<space>") for name in with_plain_phones(tokens).names)]
+    spellings, lines = plain_spellings(lexicon.spellings, tokens), []
+    for row in np.argsort(spellings.word, kind="stable").tolist():
+        probability = [f"{np.exp(-spellings.cost[row]):.6g}"] if spellings.cost[row] else []
+        phones = map(names.__getitem__, spellings.labels_of(row).tolist())
+        lines.append(" ".join([lexicon.words.names[spellings.word[row]], *probability, *phones]) + "\n")
+    return "".join(lines)
 
 
 def vocabulary_speller(words: Symbols) -> Speller:

@@ -1,6 +1,6 @@
 """Spells any word in the model's tokens: by the lexicon, then automatically, then in plainer letters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -13,7 +13,7 @@ from graphpipe.notes import examples, note
 from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import NO_SPELLINGS, Lexicon, Spellings
-from graphpipe.types.tokens import Tokens
+from graphpipe.types.tokens import Tokens, is_special
 
 from .alphabet import byte_table, cased_names, plain_names
 from .automatic import AutomaticSpeller, Spell
@@ -59,6 +59,18 @@ class Speller:
                 spellings = spellings.followed_by(found.renumbered(np.array(owners)).distinct())
         return Traced(spellings, is_given, is_recased, plain_forms)
 
+    @property
+    def could_guess(self) -> bool:
+        """Whether lang.g2p would spell more words. It cannot where the words are the tokens."""
+        if not self.given or self.given.of_tokens or self.given.words.names == self.tokens.names:
+            return False
+        return not self.automatic or self.automatic.unspaced_only
+
+    def hint_for(self, dropped: Iterable[str]) -> str:
+        """The end of a message on these words."""
+        would_help = self.could_guess and not all(map(is_special, dropped))
+        return "; lang.g2p=true guesses pronunciations" if would_help else ""
+
     def plain_forms(self, words: Sequence[str], also_recased: bool = False) -> dict[str, str]:
         """How each word is said that the model's letters cannot write as it stands.
 
@@ -66,8 +78,8 @@ class Speller:
         """
         unusual = (word for word in words if not (word.isascii() and word.isalnum()))
         if also_recased and self._letters_decide:
-            readings = ((word, self._transliterators[0].readings(word)) for word in unusual)
-            return {word: " ".join(each[0]) for word, each in readings if each}
+            by_word = ((word, self._transliterators[0].readings(word)) for word in unusual)
+            return {word: " ".join(each[0]) for word, each in by_word if each}
         if not (candidates := list(filter(self._may_change, unusual))):
             return {}
         traced = self.trace(candidates)

@@ -8,7 +8,8 @@ import numpy as np
 from graphpipe.decode.search.network import NO_CALL, Network, Vocabulary, build_network
 from graphpipe.errors import ConfigError
 from graphpipe.lang.graphones import MAX_LETTERS, MOST_PHONES, Alignment, align
-from graphpipe.lang.positions import with_plain_phones, without_positions
+from graphpipe.lang.lexicon import plain_spellings
+from graphpipe.lang.positions import with_plain_phones
 from graphpipe.letter_case import is_turkic
 from graphpipe.lm.corpus import Corpus
 from graphpipe.lm.from_ngrams import START_STATE, ngrams_to_fst
@@ -52,11 +53,11 @@ def _examples(lexicon: Lexicon, tokens: Tokens, turkic: bool) -> tuple[list[str]
     words = [letters_of(name, turkic) for name in lexicon.words.names]
     letters = {each for each in set("".join(words)) if category(each)[0] in "LM" or each in "'’"}
     is_plain = np.array([0 < len(word) <= MAX_LETTERS and letters.issuperset(word) for word in words])
-    phones = without_positions(lexicon.spellings, tokens)
-    phones = phones.trimmed(np.array(0), phones.ends_with(tokens.separator_label or 0))
-    phones = phones.keeping(is_plain[phones.word] & (np.diff(phones.offsets) > 0))
-    sizes = np.array(list(map(len, words)))
-    phones = phones.keeping(np.diff(phones.offsets) <= MOST_PHONES * sizes[phones.word])
+    phones = plain_spellings(lexicon.spellings, tokens)
+    num_letters, num_phones = np.array(list(map(len, words)))[phones.word], np.diff(phones.offsets)
+    phones = phones.keeping(
+        is_plain[phones.word] & (num_phones > 0) & (num_phones <= MOST_PHONES * num_letters)
+    )
     if not len(phones.word):
         raise ConfigError("lang.g2p finds no word of letters in lang.lexicon to learn from.", "Leave it out.")
     return [words[word] for word in phones.word.tolist()], phones

@@ -43,7 +43,9 @@ def backward(words: Sequence[str], letters: Symbols) -> Spellings:
     """The columns of each word's letters, from the last to the first."""
     offsets = offsets_of(np.fromiter(map(len, words), np.int64))
     columns = letters.lookup(chain.from_iterable(map(reversed, words)))
-    return Spellings(np.arange(len(words), dtype=np.int32), offsets, columns, np.zeros(len(words), np.float32))
+    return Spellings(
+        np.arange(len(words), dtype=np.int32), offsets, columns, np.zeros(len(words), np.float32)
+    )
 
 
 def mirrored(spellings: Spellings) -> Spellings:
@@ -67,7 +69,7 @@ class G2pModel:
             return NO_SPELLINGS
         frames = backward([WORD_END + word for word in words], self.letters)
         labels = self._best_labels(frames, _PRUNING)
-        # A beam may hold no way to read an odd letter. The search then passes over it.
+        # A beam may hold no way to read an odd letter. The search then skips it, or reads another.
         is_missed = labels == NONE
         is_doubtful = is_missed | np.roll(is_missed, 1)
         if len(again := np.unique(row_of_items(frames.offsets)[is_doubtful])):
@@ -88,7 +90,9 @@ class G2pModel:
     def _graph(self) -> Graph:
         labels, nothing = np.arange(1, len(self.letters) + 1, dtype=np.int32), np.zeros(0, np.int32)
         labels.flags.writeable = nothing.flags.writeable = False
-        topology = Topology(self.letters.ids[BLANK], NONE, False, False, False, False, labels, nothing, nothing)
+        topology = Topology(
+            self.letters.ids[BLANK], NONE, False, False, False, False, labels, nothing, nothing
+        )
         no_hotwords = Hotwords(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32), 1)
         bias = build_bias(no_hotwords, NO_SPELLINGS, np.zeros(1, np.int32))
         network = self.network.frozen()
@@ -102,6 +106,7 @@ def _search(graph: Graph, pruning: Pruning, columns: Ints) -> Ints:
     search = Search(graph, pruning, scores.shape[1])
     search.advance(scores)
     steps = search.best_path(search.ending(is_over=False).node).steps
-    labels = np.full(len(columns), NONE)
-    labels[steps["start"]] = graph.main.symbols["output"][steps["symbol"]]
+    symbols, labels = graph.main.symbols[steps["symbol"]], np.full(len(columns), NONE)
+    fits = graph.main.labels[symbols["first_label"]] == graph.topology.labels[columns[steps["start"]]]
+    labels[steps["start"][fits]] = symbols["output"][fits]
     return labels

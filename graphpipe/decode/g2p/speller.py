@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -11,9 +12,8 @@ from graphpipe.lang.graphones import MAX_LETTERS
 from graphpipe.lang.positions import as_one_word
 from graphpipe.lang.speller import Speller, Traced
 from graphpipe.lang.transliterate import Transliterator, spelled_in_a_row
-from graphpipe.types.arrays import Ints
 from graphpipe.types.artifact import artifact
-from graphpipe.types.lexicon import Lexicon, Spellings
+from graphpipe.types.lexicon import NO_SPELLINGS, Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
 from .model import WORD_END, G2pModel, letters_of
@@ -26,7 +26,9 @@ class GuessingSpeller(Speller):
 
     @staticmethod
     def of(speller: Speller, g2p: G2pModel) -> "GuessingSpeller":
-        return GuessingSpeller(**{each.name: getattr(speller, each.name) for each in fields(Speller)}, g2p=g2p)
+        return GuessingSpeller(
+            **{each.name: getattr(speller, each.name) for each in fields(Speller)}, g2p=g2p
+        )
 
     @property
     def could_guess(self) -> bool:
@@ -46,20 +48,16 @@ class GuessingSpeller(Speller):
         """Those of a graph's words whose pronunciations are guesses, in alphabetical order."""
         spelled = (lexicon.words.names[word] for word in np.unique(lexicon.spellings.word).tolist())
         said = sorted({word for name in spelled for word in as_said(name).split(" ")})
-        lacking = [said[word] for word in self._lacking(said).tolist()]
-        guessed = Lexicon(Symbols((EPSILON_NAME,)), lexicon.spellings.take(np.zeros(0, np.int32)))
-        words = list(filter(self._parts, lacking))
-        ids = lexicon.words.lookup(words).clip(0)
-        guessed = guessed.extended(words, lexicon.spellings.of_words(ids, len(lexicon.words)))
+        is_lacking = ~super().trace(said).spellings.covers(len(said))
+        words = [] if lexicon.of_tokens else list(filter(self._parts, compress(said, is_lacking)))
+        found = lexicon.spellings.of_words(lexicon.words.lookup(words).clip(0), len(lexicon.words))
+        guesses = Lexicon(Symbols((EPSILON_NAME,)), NO_SPELLINGS).extended(words, found)
         # The words of an alias are not in the graph one by one.
-        rest = [words[word] for word in np.flatnonzero(~guessed.spellings.covers(len(words) + 1)[1:]).tolist()]
-        return guessed.extended(rest, self.spell(rest))
-
-    def _lacking(self, words: Sequence[str]) -> Ints:
-        return np.flatnonzero(~super().trace(words).spellings.covers(len(words)))
+        in_aliases = list(compress(words, ~found.covers(len(words))))
+        return guesses.extended(in_aliases, self.spell(in_aliases))
 
     def _parts(self, word: str) -> list[str]:
-        """Between its hyphens and full stops, in the model's letters. None if a character has no stand-in."""
+        """Cut at hyphens and full stops, in the model's letters. Empty if a character has no stand-in."""
         parts = [letters_of(word, self.g2p.is_turkic)]
         if self.transliterates and not self._letters.issuperset(parts[0]):
             readings = self._transliterator.readings(parts[0])

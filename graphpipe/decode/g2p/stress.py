@@ -1,4 +1,4 @@
-"""An n-gram cannot count to the end of a word, so alone it often gives a word two primary stresses, or none."""
+"""An n-gram forgets what lies far back, so alone it often gives a word two primary stresses, or none."""
 
 import re
 from collections.abc import Sequence

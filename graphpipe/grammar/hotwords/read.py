@@ -7,6 +7,7 @@ import numpy as np
 
 from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.phrases import PhraseList
+from graphpipe.lang.speller import Speller
 from graphpipe.notes import examples, warn
 from graphpipe.types.arrays import Flags, Floats
 
@@ -51,15 +52,17 @@ def hotword_entries(
     return HotwordEntries(phrases, weights, np.ones(len(phrases)))
 
 
-def report_dropped(path: Path, phrases: PhraseList, dropped: dict[int, str], allow_loss: bool) -> str:
+def report_dropped(
+    path: Path, phrases: PhraseList, dropped: dict[int, str], allow_loss: bool, speller: Speller
+) -> str:
     """The text of DROPPED_FILE, from each dropped phrase's word at fault. Some phrase must be left."""
     if not dropped:
         return ""
-    is_lost = len(dropped) == len(phrases)
+    is_lost, hint = len(dropped) == len(phrases), speller.hint_for(dropped.values())
     if is_lost or (2 * len(dropped) > len(phrases) and not allow_loss):
         how_many = "no hotword can" if is_lost else f"{len(dropped):,} of {len(phrases):,} hotwords cannot"
         cause = f"{how_many} be spelled in the model's tokens: {examples([*dropped.values()])}."
-        remedy = "Add the words to lang.lexicon, or give lang.tokenizer."
+        remedy = f"Add the words to lang.lexicon{hint or ', or give lang.tokenizer'}."
         if any("_" in word for word in dropped.values()):
             remedy = "If the lines are NeMo's `written_spoken`, set hotwords.columns=nemo. " + remedy
         remedy += "" if is_lost else " To build without them, set lang.allow_loss=true."
@@ -67,7 +70,7 @@ def report_dropped(path: Path, phrases: PhraseList, dropped: dict[int, str], all
     shown = examples([phrases.text_of(phrase) for phrase in list(dropped)[:10]])
     warn(
         "hotwords",
-        f"{len(dropped):,} dropped with no spelling ({DROPPED_FILE}): {shown}",
+        f"{len(dropped):,} dropped with no spelling ({DROPPED_FILE}): {shown}{hint}",
         dropped=len(dropped),
     )
     return "".join(f"{phrases.lines[i]}\t{phrases.text_of(i)}\t{word}\n" for i, word in dropped.items())

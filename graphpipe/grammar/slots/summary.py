@@ -26,6 +26,7 @@ def note_slot(grammar: Spelled, slot: Slot, copies: int) -> None:
         text += "; it cannot be shared inside another slot, so share that one"
     if dropped:
         text += f"; {len(dropped):,} dropped for want of a spelling ({DROPPED_FILE}): {examples(dropped)}"
+        text += grammar.hint
     say = warn if dropped or is_unshared else detail
     say(
         "slots",

@@ -56,6 +56,7 @@ class Spelled:
     source: Source
     fst: Fst
     dropped: list[tuple[str, str]]  # each entry, and those of its words that have no spelling
+    hint: str = ""  # for the message on them
 
 
 def spell_sources(
@@ -70,7 +71,8 @@ def spell_sources(
     said = (own[label] for source, own in zip(sources, names, strict=True) for label in _inputs_of(source))
     note_transliterated("slots", speller, list(said))
     labels = map(words.lookup, names)
-    return vocabulary, [_spelled(*pair, vocabulary, is_spelled) for pair in zip(sources, labels, strict=True)]
+    pairs = zip(sources, labels, strict=True)
+    return vocabulary, [_spelled(*pair, vocabulary, is_spelled, speller) for pair in pairs]
 
 
 def _inputs_of(source: Source) -> list[int]:
@@ -98,7 +100,9 @@ def _names_of(source: Source, tags: dict[str, int], lm_words: Symbols) -> list[s
     return used
 
 
-def _spelled(source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: Flags) -> Spelled:
+def _spelled(
+    source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: Flags, speller: Speller
+) -> Spelled:
     key, fst = f"slots.{source.name}", relabelled(source.graph.fst, labels)
     is_kept = is_spelled[fst.arcs["ilabel"]] | (vocabulary.calls(fst.arcs) != NO_CALL)
     if is_kept.all():
@@ -106,7 +110,8 @@ def _spelled(source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: F
     path = source.options.path
     lacking = np.unique(source.graph.fst.arcs["ilabel"][~is_kept])
     names = [source.graph.words.names[label] for label in lacking.tolist()]
-    remedy = "Add the words to lang.lexicon, or check that the model has tokens for them."
+    hint = speller.hint_for(names)
+    remedy = f"Add the words to lang.lexicon{hint or ', or check that the model has tokens for them'}."
     fst = connect(fst.keeping_arcs(is_kept))
     if not np.any(fst.arcs["ilabel"] != EPSILON):
         cause = f"the slot {source.name} is left empty, for these cannot be spelled: {examples(names)}."
@@ -121,7 +126,7 @@ def _spelled(source: Source, labels: Ints, vocabulary: Vocabulary, is_spelled: F
         cause = f"{len(dropped):,} of the {total:,} phrases cannot be spelled: {examples(names)}."
         remedy += f"\nTo build without them, set {key}.drop_unspellable=true."
         raise InputError(path, None, cause, remedy)
-    return Spelled(source, fst, dropped)
+    return Spelled(source, fst, dropped, hint)
 
 
 def _dropped_entries(source: Source, lacking: Ints, names: list[str]) -> list[tuple[str, str]]:
