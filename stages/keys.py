@@ -1,6 +1,7 @@
 """The config keys that several stages read."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, NonNegativeInt
@@ -21,7 +22,7 @@ TranscriptsFile = Annotated[
 ]
 
 # So that `key=LG` means the same as `key=[LG]`.
-ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value)
 
 LmScale = Annotated[float, setting("lm.scale", 1.0, "Multiplies every cost of the LM.", ge=0, le=1000)]
 WordBonus = Annotated[

@@ -66,9 +66,9 @@ def align(letters: Spellings, phones: Spellings) -> Alignment:
         counts = np.zeros(len(weights))
         _count_graphones(entries, lattice, weights, counts)
         weights = counts / counts.sum()
-    sequences = np.empty(len(letters.labels), np.int32)
-    _find_best_paths(entries, lattice, weights, sequences)
-    used, sequences = np.unique(sequences, return_inverse=True)
+    best = np.empty(len(letters.labels), np.int32)
+    _find_best_paths(entries, lattice, weights, best)
+    used, sequences = np.unique(best, return_inverse=True)
     return Alignment([graphones[number] for number in used.tolist()], letters.offsets, sequences)
 
 

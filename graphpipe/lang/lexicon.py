@@ -50,7 +50,7 @@ def _read_text_lexicon(path: Path, tokens: Tokens) -> Lexicon:
 def plain_spellings(spellings: Spellings, tokens: Tokens) -> Spellings:
     """As people write them: in the labels of `with_plain_phones(tokens)`, and without a closing separator."""
     plain = without_positions(spellings, tokens)
-    return plain.trimmed(np.array(0), plain.ends_with(tokens.separator_label or 0))
+    return plain.trimmed(np.array(0), plain.ends_with(tokens.separator_label or 0).astype(int))
 
 
 def lexicon_text(lexicon: Lexicon, tokens: Tokens) -> str:

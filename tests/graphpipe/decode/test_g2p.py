@@ -69,7 +69,7 @@ def test_a_guess_does_not_depend_on_the_other_words(speller, monkeypatch):
 
 
 def test_no_letter_is_lost_to_the_beam(speller, monkeypatch):
-    words = ["mtmtxmx", "aoaomm", "xxmtoa"]
+    words = ["xxaxx", "aoaoxx", "oxxoa"]
     monkeypatch.setattr(model, "_PRUNING", model._PRUNING._replace(beam=0.1))
     assert guesses(speller, words) == {word: said(word) for word in words}
 

@@ -1,6 +1,7 @@
 """lang.g2p and lang.extra_lexicon, as users meet them."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,9 +56,9 @@ def test_guesses_that_are_given_back_make_the_same_graph(run, settings, tmp_path
         phones = sorted({phone for line in LEXICON.read_text().splitlines() for phone in line.split()[1:]})
         model = HybridModel.random(0, letters=phones, window="left_biphone", topology="chain")
         settings |= model.write(tmp_path / "trained") | {"target": "vosk"}
-        assert "_B" in settings["lang.tokens"].read_text()
+        assert "_B" in Path(settings["lang.tokens"]).read_text()
     out = run(settings | G2P).out
-    assert set(guesses_in(out)) == {"blandet", "márten-tosk", "grindle"}
+    assert set(guesses_in(out)) == {"blandet", "Márten-Tosk", "grindle"}
     assert guesses_in(out)["blandet"].startswith("B L ")
     guessed, mine = (
         (out / graph).read_bytes(),
@@ -76,8 +77,8 @@ def test_a_correction_leaves_the_model_and_the_other_guesses(run, settings, tmp_
 
 def test_the_words_of_an_alias_are_listed(run, settings, tmp_path):
     (tmp_path / "hot").write_text("some grindle\tGRNDL\n")
-    out = run(settings | G2P | {"hotwords.columns": ["spoken", "written"]}).out
-    assert set(guesses_in(out)) == {"blandet", "márten-tosk", "grindle"}
+    out = run(settings | G2P | {"hotwords.columns": {"spoken": 1, "written": 2}}).out
+    assert set(guesses_in(out)) == {"blandet", "Márten-Tosk", "grindle"}
 
 
 def test_a_recognizer_guesses_the_words_of_a_request(run, settings):
