@@ -3,6 +3,7 @@
 import codecs
 import math
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from graphpipe.grammar.slots.tags import WHOLE_LANGUAGE
@@ -16,6 +17,8 @@ from .search.state import NONE
 
 # A logistic model of whether a word is right. docs/recognizer.md says how it was fitted.
 _BIAS, _PER_MARGIN, _PER_DOUBT = -0.6, 0.58, -0.45
+# A stream is cut before one of this many words.
+_PLACES_TO_CUT = 16
 
 
 @dataclass
@@ -79,7 +82,8 @@ class PathPassage:
 
     def spans(self) -> list[Span]:
         spans: list[Span] = []
-        begin, is_open = 0, False
+        begin, is_open, opened_at = 0, False, NONE
+        has_separator = self.context.graph.topology.separator != NONE
         # A token may hold part of a character.
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         for index, (_, _, start, previous_end, doubt, margin, end) in enumerate(self.path.steps.tolist()):
@@ -91,21 +95,28 @@ class PathPassage:
             is_open &= not piece.startswith(b" ")
             if letters := piece.strip(b" "):
                 if not is_open:
-                    spans.append(Span("", index, start))
+                    spans.append(Span("", index, start if opened_at == NONE else opened_at))
                 span, is_open = spans[-1], not piece.endswith(b" ")
                 span.text, span.end = span.text + decoder.decode(letters), NONE
                 span.margin, span.doubt = min(span.margin, margin), max(span.doubt, doubt)
+            # A piece that only opens a word is its first token, whether or not the LM knows the word.
+            opened_at = start if piece == b" " and not has_separator else NONE
         if spans and spans[-1].end == NONE:
             spans[-1].end = max(self.last_end, spans[-1].start + 1)
         return self._with_margins_of_best([span for span in spans if span.text])
 
-    def last_step_between_words(self, frame: int) -> int | None:
-        """The first step of the last word that begins before the frame, outside any slot."""
+    def step_to_cut_at(self, frame: int) -> int | None:
+        """The first step of one of the last words that begin before the frame, outside any slot.
+
+        Rivals that span a cut are lost, and confidences rest on them. So it goes where they are weakest.
+        """
         slots = self._slot_steps(self.context.outputs_of(self.path.steps["symbol"]))
-        for span in reversed(self.spans()[1:]):
-            if span.start < frame and not any(first < span.first_step <= last for _, first, last in slots):
-                return span.first_step
-        return None
+        places = [
+            (before.margin + span.margin, span.first_step)
+            for before, span in pairwise(self.spans())
+            if span.start < frame and not any(first < span.first_step <= last for _, first, last in slots)
+        ]
+        return max(places[-_PLACES_TO_CUT:])[1] if places else None
 
     def _with_margins_of_best(self, spans: list[Span]) -> list[Span]:
         """An alternative's own words lose by as much as it does."""

@@ -12,7 +12,7 @@ from graphpipe.errors import ConfigError, ScoresError
 from graphpipe.formats.entries import GivenList, entries_of
 from graphpipe.grammar.hotwords.read import hotword_entries
 from graphpipe.parallel import available_cores, limit_threads, ordered_map
-from graphpipe.types.emissions import as_scores
+from graphpipe.types.emissions import as_scores, without_padding
 
 from .context import Context, make_context
 from .folder import read_graph
@@ -101,7 +101,7 @@ class Recognizer:
         def decode(index: int) -> Result:
             try:
                 scores = as_scores(utterances[index], self._graph.num_columns)
-                return self.decode(scores[: _num_frames(ends[index], len(scores))], contexts[index], nbest)
+                return self.decode(without_padding(scores, ends[index]), contexts[index], nbest)
             except ScoresError as error:
                 raise ScoresError(f"Utterance {index} of the batch: {error.cause}", error.remedy) from None
 
@@ -133,18 +133,6 @@ class Recognizer:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _graph=replace(read_graph(state["_folder"]), **state["_graph"]))
-
-
-def _num_frames(length: Any, available: int) -> int:
-    """Toolkits also give lengths in samples, or as shares of the longest. Either would pass as a slice."""
-    if length is None:
-        return available
-    if not (0 <= length <= available and length == int(length)):
-        raise ScoresError(
-            f"Its length is {length}, and it has {available:,} frames.",
-            "Give `lengths` in frames of the scores: not in samples, nor as shares of the longest.",
-        )
-    return int(length)
 
 
 def _number(name: str, value: Any, lowest: float) -> Any:

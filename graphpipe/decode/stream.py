@@ -117,7 +117,7 @@ class Stream:
     def _settle(self) -> None:
         ending = self._search.ending(is_over=False)
         path = self._search.best_path(ending.node)
-        cut = PathPassage(path, ending.last_end, self._context).last_step_between_words(
+        cut = PathPassage(path, ending.last_end, self._context).step_to_cut_at(
             self._search.frame - OPEN_FRAMES
         )
         if cut:

@@ -10,6 +10,9 @@ from graphpipe.errors import ScoresError
 
 from .arrays import Floats
 
+# What batches are padded with: by torch's pad_sequence, and by Transformers' Trainer.
+_PADDINGS = (0, -100)
+
 
 @dataclass(frozen=True)
 class Emissions:
@@ -51,3 +54,18 @@ def as_scores(scores: Any, num_columns: int, name: str = "The array") -> Floats:
     view = np.ascontiguousarray(scores, np.float32).view()
     view.flags.writeable = False
     return view
+
+
+def without_padding(scores: Floats, length: Any) -> Floats:
+    """The first `length` frames. Without a length, the last frames go if they hold nothing but padding."""
+    if length is None:
+        length = len(scores)
+        while length and scores[length - 1, 0] in _PADDINGS and not np.ptp(scores[length - 1]):
+            length -= 1
+    # Toolkits also give lengths in samples, or as shares of the longest. Either would pass as a slice.
+    if not (0 <= length <= len(scores) and length == int(length)):
+        raise ScoresError(
+            f"Its length is {length}, and it has {len(scores):,} frames.",
+            "Give `lengths` in frames of the scores: not in samples, nor as shares of the longest.",
+        )
+    return scores[: int(length)]

@@ -117,6 +117,13 @@ def test_lengths_cut_the_frames_of_a_batch_of_one(recognizer):
     assert recognizer.decode_batch([scores[None]], lengths=[20]) == [recognizer.decode(scores[:20])]
 
 
+@pytest.mark.parametrize("padding", [0, -100])
+def test_no_hotword_is_heard_in_the_padding_of_a_batch(recognizer, padding):
+    scores, context = sample_scores()[0], recognizer.context(hotwords=["zydeco"])
+    padded = np.pad(scores, ((0, 30), (0, 0)), constant_values=padding)
+    assert recognizer.decode_batch([padded], context) == [recognizer.decode(scores, context)]
+
+
 def test_limits_may_be_infinite(folder, recognizer):
     scores = sample_scores()[0]
     assert Recognizer(folder, max_active=np.inf).decode(scores) == recognizer.decode(scores)
@@ -136,6 +143,28 @@ def test_a_pickled_recognizer_opens_its_folder_again(folder, monkeypatch):
     expected, pickled = recognizer.decode(scores), pickle.dumps(recognizer)
     monkeypatch.chdir(folder.parent)
     assert len(pickled) < 1000 and pickle.loads(pickled).decode(scores) == expected
+
+
+def test_an_unknown_word_begins_with_the_piece_that_opens_it(run):
+    settings = sample_settings("bpe500") | {"open_vocabulary": True, "lm.scale": 0.1, "eval.frame_ms": 1000}
+    recognizer = Recognizer(run(settings | {"target": "python"}).out)
+    scores = clear_speech([name.lower() for name in recognizer.tokens], ["▁the", "▁", "z", "y", "x"])
+    words = [(word.word, word.start, word.end) for word in recognizer.decode(scores).words]
+    assert words == greedy_words(recognizer.tokens, scores) == [("the", 0, 1), ("zyx", 2, 9)]
+
+
+def test_settling_leaves_close_rivals_their_weight(recognizer, monkeypatch):
+    letters = [name.lower() for name in recognizer.tokens]
+    sentence = clear_speech(letters, "play|to|day|")
+    sentence[2 * len("play|to"), letters.index("<blk>")] = sentence.max() - 4
+    scores = np.tile(sentence, (100, 1))
+
+    def confidences(settling_frames):
+        monkeypatch.setattr("graphpipe.decode.stream.SETTLING_FRAMES", settling_frames)
+        return [word.confidence for word in recognizer.decode(scores).words]
+
+    monkeypatch.setattr("graphpipe.decode.stream.OPEN_FRAMES", 100)
+    assert confidences(200) == pytest.approx(confidences(len(scores) + 1), abs=0.01)
 
 
 def test_no_frames_and_tokens_without_probability(recognizer):
