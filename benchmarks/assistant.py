@@ -10,6 +10,13 @@ from .speech_sets import SpeechSet
 
 SLOTS = ["+slots=[en_date,en_time,en_money]", "+slots.CONTACT.runtime=true", "target=python"]
 FIXED_WEIGHTS = ["lm.scale=1.4", "+slots.CONTACT.boost=3"]
+# Chosen on `tune`, for an LM that also has the commands with an unknown name.
+WEIGHTS_WITH_STRANGERS = [
+    "lm.scale=2",
+    "lm.unknown_cost=-9",
+    "+slots.CONTACT.boost=3",
+    "+slots.TIME.boost=1.5",
+]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,11 +32,12 @@ def run(args: argparse.Namespace, bench: Bench) -> None:
     import graphpipe
 
     folder, common = args.assistant.resolve(), [f"lang.tokens={args.tokens.resolve()}", *SLOTS]
-    lm = [
-        f"lm.arpa={args.arpa.resolve()}",
-        f"lm.mix=[{{text:{folder}/domain.txt,weight:0.3}}]",
-        "lm.prune=1e-7",
-    ]
+    lm = [f"lm.arpa={args.arpa.resolve()}", "lm.prune=1e-7", "open_vocabulary=true"]
+    commands, strangers = folder / "domain.txt", bench.folder / "strangers.txt"
+    tagged = [line for line in commands.read_text(encoding="utf-8").splitlines() if "<CONTACT_SLOT>" in line]
+    strangers.write_text("\n".join(tagged).replace("<CONTACT_SLOT>", "<unk> <unk>"), encoding="utf-8")
+    mix = f"{{text:{commands},weight:0.3}}"
+    wider_mix = f"{mix},{{text:{strangers},weight:0.1}}"
     lists = bench.folder / "lists.jsonl"
     rows = (
         {"id": row["id"], "slots": {"CONTACT": str(contacts(folder, row))}} for row in truth(folder, "tune")
@@ -43,8 +51,8 @@ def run(args: argparse.Namespace, bench: Bench) -> None:
     ]
 
     print_header("Graph", "Seconds", "WER", "Contacts", "Times, dates, amounts", "Contacts in other speech")
-    for words in (FIXED_WEIGHTS, tuning):
-        built = measure(bench.command([*words, *common, *lm, "open_vocabulary=true"]))
+    for words, mixed in ((FIXED_WEIGHTS, mix), (tuning, mix), (WEIGHTS_WITH_STRANGERS, wider_mix)):
+        built = measure(bench.command([*words, *common, *lm, f"lm.mix=[{mixed}]"]))
         chosen = [
             f"{key}={value}" for key, value in bench.figures("tune").get("best", {}).items() if key != "wer"
         ]

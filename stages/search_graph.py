@@ -83,7 +83,6 @@ class MakeSearchGraph(Stage, SearchKeys):
     word_bonus: WordBonus
     unknown_cost: UnknownCost
     separators: Separators
-    slots: Slots
     mark_slots: MarkSlots
     written_forms: WrittenForms
     grammar: LmGrammar

@@ -14,7 +14,7 @@ from graphpipe.notes import warn
 from graphpipe.types.emissions import Emissions
 from graphpipe.types.lexicon import Lexicon
 
-from .keys import LmScale, SearchKeys, Slots, require_emissions
+from .keys import LmScale, SearchKeys, require_emissions
 
 if TYPE_CHECKING:
     from graphpipe.decode.graph import SearchGraph
@@ -67,7 +67,6 @@ class Tune(_TuneStage, SearchKeys):
     name = "tuned"
 
     scale: LmScale
-    slots: Slots
 
     def applies_in(self, pipeline: Pipeline) -> bool:
         return not _rejects(pipeline)
