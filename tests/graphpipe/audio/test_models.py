@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shlex
 import shutil
 import subprocess
@@ -70,6 +71,12 @@ def test_the_model_gives_tokens_blank_and_frame_length(run, task, tmp_path, widt
     (word,) = graphpipe.Recognizer(tmp_path / "out").decode(scores).words
     assert (word.word, word.start) == ("cat", pytest.approx(17 * 0.08))
     assert len(scores_of(task["model"], chord(8))) == 100
+
+
+def test_a_pickled_transcriber_loads_its_model_again(run, task):
+    transcriber = graphpipe.Transcriber(run(task).out)
+    pickled, expected = pickle.dumps(transcriber), transcriber.transcribe(chord(2), sample_rate=RATE)
+    assert len(pickled) < 5000 and pickle.loads(pickled).transcribe(chord(2), sample_rate=RATE) == expected
 
 
 def test_a_model_of_pieces_spells_with_its_own_tokenizer(run, task, tmp_path):
