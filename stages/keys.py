@@ -51,8 +51,10 @@ def _as_grammar(given: Any) -> Any:
     """A path alone stands for a mapping with no other option."""
     if not isinstance(given, dict):
         return given if given is None or isinstance(given, SlotOptions) else {"file": given}
-    if for_slots := [option for option in _ONLY_FOR_SLOTS if option in given]:
-        raise ConfigError(f"lm.grammar.{for_slots[0]} is an option of slots only.", "Remove it.")
+    for option in _ONLY_FOR_SLOTS:
+        # A saved config has every option, at its default.
+        if option in given and given[option] != SlotOptions.model_fields[option].default:
+            raise ConfigError(f"lm.grammar.{option} is an option of slots only.", "Remove it.")
     if given.get("file") is None:
         raise ConfigError("lm.grammar has no file.", "Write lm.grammar=FILE, or in YAML its key `file`.")
     return given

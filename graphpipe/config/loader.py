@@ -27,7 +27,9 @@ from .presets import place_presets
 from .source import ConfigSource
 
 _HYDRA_OVERRIDE = re.compile(r"[+~]*hydra[./]")
-_OPTION = re.compile(r"\+\+(?P<owner>slots\.[^.=]+|lm\.mix\.\d+)\.(?!(file|text|arpa|grammar)=)[\w.]+=")
+_OPTION = re.compile(
+    r"\+\+(?P<owner>slots\.[^.=]+|lm\.grammar|lm\.mix\.\d+)\.(?!(file|text|arpa|grammar)=)[\w.]+="
+)
 
 
 class Loader(ConfigLoaderImpl):
