@@ -46,7 +46,9 @@ class GatherGrammar(Stage):
 
         ngrams = Ngrams.of(lm, lm_lexicon.words) if isinstance(lm, NgramModel) else None
         provenance = provenance.of(G).without_rejection()
-        return BuiltGrammar(provenance, lexicon, speller, lm, ngrams, self.scale, self.word_bonus)
+        return BuiltGrammar(
+            provenance, lexicon, speller, lm, lm_lexicon.words, ngrams, self.scale, self.word_bonus
+        )
 
 
 class GatherFixedPhrases(Stage):

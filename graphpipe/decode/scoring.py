@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 from graphpipe.formats.text import split_fields
+from graphpipe.lang.punctuation import without_punctuation
 from graphpipe.notes import detail, examples, note, warn
 from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import Lexicon
@@ -148,6 +149,12 @@ def _note_unknown_words(said: list[Side], references: References, lexicon: Lexic
     detail(
         "oov", f"{text}: {commonest}" if unknown else text, oov_rate=round(share, 4), count=unknown.total()
     )
+    if marked := [unit for unit in unknown if known.issuperset(without_punctuation(unit))]:
+        warn(
+            "wer",
+            f"punctuation in eval.text counts as errors, as in {examples(marked)} "
+            "(eval.ignore_punctuation=true takes it off)",
+        )
     return share
 
 

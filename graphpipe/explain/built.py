@@ -9,12 +9,14 @@ from graphpipe.grammar.hotwords.edges import word_texts
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.grammar.silence import SILENCE_WORD
 from graphpipe.grammar.slots.tags import tags_of
+from graphpipe.grammar.spoken import spoken_forms
 from graphpipe.lang.pieces import CONTINUES
 from graphpipe.lang.speller import Speller
 from graphpipe.types.arrays import Flags, Floats
 from graphpipe.types.fst import EPSILON, Fst, WordGraph
 from graphpipe.types.lexicon import Lexicon
 from graphpipe.types.ngrams import NgramModel
+from graphpipe.types.symbols import Symbols
 
 from .ngrams import Ngrams
 from .sentence import Matcher
@@ -27,6 +29,7 @@ class BuiltGrammar:
     lexicon: Lexicon
     speller: Speller
     lm: NgramModel | WordGraph
+    lm_words: Symbols  # with which the lexicon's words begin
     ngrams: Ngrams | None  # None for an LM that was given as an FST
     scale: float
     word_bonus: float
@@ -86,7 +89,10 @@ class BuiltGrammar:
         """A grammar may write `7` for `seven`. Silence and an unknown word's end are not text."""
         walker = self.walker(any_case)
         silent = (*walker.matcher.labels(SILENCE_WORD), *walker.matcher.labels(CONTINUES))
-        return replace(walker, side="ilabel", silent=silent)
+        matcher = replace(
+            walker.matcher, spoken=spoken_forms(self.lexicon.words, self.lm_words, self.speller)
+        )
+        return replace(walker, matcher=matcher, side="ilabel", silent=silent)
 
     def slots_at(self, state: int) -> list[str]:
         """The slots that a state is in, the outermost first."""

@@ -90,7 +90,7 @@ def with_lists(built: BuiltGrammar, context: Context | None, words: Sequence[str
 
     # Without spaces, since Chinese may be cut otherwise in a list.
     text = fold("".join(words))
-    is_wanted = np.array([fold(name) in text for name in own.words.names]) | ~is_said
+    is_wanted = np.array([fold(name).replace(" ", "") in text for name in own.words.names]) | ~is_said
     request = request.keeping_arcs(is_wanted[request.arcs["ilabel"]])
     callees = _callees(relabelled(request, labels), context.search_graph.starts)
     calls = lexicon.words.lookup([call_word(slot.name) for slot in context.graph.runtime_slots])

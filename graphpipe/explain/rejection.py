@@ -59,6 +59,8 @@ def _is_on_an_arc(built: BuiltGrammar, label: int) -> bool:
 def _why_unknown(built: BuiltGrammar, word: str) -> str:
     if word in built.tags:
         return "is the tag of a slot. Write one of the slot's phrases in its place."
+    if built.lexicon.of_tokens:
+        return "cannot be made of the LM's tokens. Write it as it is spoken, in the model's letters."
     can_be_spelled = len(built.speller.spell([word]).word) > 0
     if word.casefold() in UNKNOWN_WORDS:
         return "stands for any word that the LM lacks. Write the word, and set open_vocabulary=true."

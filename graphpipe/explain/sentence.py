@@ -58,6 +58,7 @@ class Matcher:
     # Whether a word also matches in other cases when the vocabulary has it as it is written.
     any_case: bool = False
     token_texts: Sequence[str] = ()  # by label, for an LM over tokens
+    spoken: Sequence[str] = ()  # by label: how it is said, such as `jose` for `José`
 
     def sentence(self, words: list[str], cut_all: bool = False) -> Sentence:
         """Chinese and the like may be cut anywhere, unless it is a known word and `cut_all` is not set."""
@@ -96,6 +97,11 @@ class Matcher:
         for label, spaced in self._with_spaces:
             if text.startswith(spaced, place) and sentence.is_between_words(place + len(spaced)):
                 yield label, place + len(spaced)
+        if is_edge and self._by_spoken_form:
+            for end in filter(sentence.is_between_words, range(begin, min(begin + _MAX_PART, len(text)) + 1)):
+                yield from (
+                    (label, end) for label in self._by_spoken_form.get(self._fold(text[begin:end]), ())
+                )
 
     def _token_moves(self, text: str, place: int) -> Iterator[tuple[int, int]]:
         """The space before the first word needs no token, and the last token may end in one."""
@@ -118,6 +124,14 @@ class Matcher:
             for label, name in enumerate(self.words.names)
             if SPACE in name
         ]
+
+    @cached_property
+    def _by_spoken_form(self) -> dict[str, list[int]]:
+        labels = defaultdict(list)
+        for label, (name, said) in enumerate(zip(self.words.names, self.spoken, strict=False)):
+            if " " in said or (said != name and self._fold(said) != self._fold(name)):
+                labels[self._fold(said)].append(label)
+        return labels
 
     @cached_property
     def _fold(self) -> Recase:

@@ -193,3 +193,9 @@ def test_the_interval_is_the_binomial_one_for_independent_words(run, letters):
     figures = run(letters({f"u{n}": ("ab|", "ab" if n % 5 else "dad") for n in range(400)})).figures("wer")
     margin = 100 * 1.96 * (0.2 * 0.8 / 400) ** 0.5
     assert (figures["low"], figures["high"]) == pytest.approx((20 - margin, 20 + margin), abs=0.4)
+
+
+@pytest.mark.parametrize(("text", "is_named"), [("Ab, cab.", True), ("ab bad", False)])
+def test_punctuation_in_transcripts_names_its_key(run, letters, text, is_named):
+    record = run(letters({"u": ([*"ab|cab|"], text)}))
+    assert any("eval.ignore_punctuation" in note.text for note in record.notes) == is_named

@@ -198,3 +198,11 @@ def test_a_built_graph_in_out_is_left_alone(run, tmp_path):
     for command in ("explain", "draw"):
         run(settings | {"arguments": ["call me"], "out": str(out)}, command)
     assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+@pytest.mark.parametrize("is_runtime", [False, True])
+def test_a_name_is_taken_as_it_is_spoken(run, tmp_path, is_runtime):
+    settings = settings_of(tmp_path, TAGGED, who="Léo Ann-Lee\n")
+    settings["slots"] = {"WHO": {"file": str(tmp_path / "who"), "runtime": is_runtime}}
+    spoken, written = explain(run, settings, "call leo ann lee now", "call Léo Ann-Lee now")
+    assert spoken.total == written.total < math.inf
