@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, NonNegativeInt
 from graphpipe.compile.separators import (
     Mode,
 )
-from graphpipe.decode.pruning import MAX_ACTIVE, Pruning, default_pruning
+from graphpipe.decode.pruning import MAX_ACTIVE, SPARE_HYPOTHESES, Pruning, default_beam
 from graphpipe.engine.stage import FilePath, Options, Pipeline, Stage, setting
 from graphpipe.errors import ConfigError
 from graphpipe.grammar.slots.options import SlotOptions
@@ -287,6 +287,10 @@ class SearchKeys(Options):
     def pruning_at(self, scale: float) -> Pruning:
         """The user's limits, or else those that the target's decoder cannot change, or else the defaults."""
         fixed_beam = registered_targets()[self.target].fixed_beam
-        usual = default_pruning(scale, self.open_vocabulary, self._has_built_in_lists, fixed_beam)
-        min_active = usual.min_active if self.min_active is None else self.min_active
-        return Pruning(self.beam or usual.beam, self.max_active, min_active)
+        has_calls = any(options.runtime for options in self.slots.values())
+        beam = fixed_beam or default_beam(scale, self.open_vocabulary, self._has_built_in_lists, has_calls)
+        # An open vocabulary has no dead ends.
+        spare = 1 if self.open_vocabulary and not fixed_beam else SPARE_HYPOTHESES
+        return Pruning(
+            float(self.beam or beam), self.max_active, spare if self.min_active is None else self.min_active
+        )

@@ -17,13 +17,12 @@ class Pruning(NamedTuple):
         return Pruning(_RETRY_FACTOR * self.beam, self.max_active, max(self.min_active, SPARE_HYPOTHESES))
 
 
-def default_pruning(
-    scale: float, has_open_vocabulary: bool, has_lists: bool, fixed_beam: float | None
-) -> Pruning:
+def default_beam(scale: float, has_open_vocabulary: bool, has_built_in_lists: bool, has_calls: bool) -> float:
     """A good path falls behind by its sound and by its words, and only the latter grow with the LM's scale.
 
     It must also get past the words that a closed vocabulary lacks, and to the end of a built-in list entry.
+    With a run-time slot, a stranger's name must outlast the listed one that begins like it.
     """
-    beam = 3 + 8 * scale if has_open_vocabulary and not has_lists else 6 + 10 * scale
-    min_active = 1 if has_open_vocabulary and not fixed_beam else SPARE_HYPOTHESES
-    return Pruning(float(fixed_beam or beam), MAX_ACTIVE, min_active)
+    if has_built_in_lists or not has_open_vocabulary:
+        return 6.0 + 10 * scale
+    return (6.0 if has_calls else 3.0) + 8 * scale
