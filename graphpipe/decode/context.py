@@ -19,6 +19,7 @@ from graphpipe.grammar.silence import SILENCE_WORD, silence_spellings, with_sile
 from graphpipe.grammar.slots.runtime import RuntimeSlot
 from graphpipe.grammar.spoken import spoken_in_lists
 from graphpipe.grammar.weights import weighed
+from graphpipe.letter_case import fold
 from graphpipe.types.arrays import Flags, Floats, Ints, offsets_of
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, join_blocks, make_arcs
 from graphpipe.types.lexicon import Lexicon, Spellings
@@ -129,6 +130,7 @@ class _Request:
         self.graph = graph
         self.lexicon = Lexicon(Symbols((EPSILON_NAME,)), Spellings.of([], []))
         self.dropped: list[Dropped] = []
+        self._hotword_ids: dict[str, int] = {}
 
     def slot(self, slot: RuntimeSlot, entries: Entries | None) -> Fst | None:
         graph = self.graph
@@ -149,6 +151,8 @@ class _Request:
         ids, words = np.unique(phrases.words, return_inverse=True)
         known, own = graph.words.names, self.lexicon.words.names
         names = [known[word] if word < len(known) else own[word - len(known)] for word in ids.tolist()]
+        if graph.runtime_slots:
+            self._hotword_ids = dict(zip(names, ids.tolist(), strict=True))
         own_spellings = self.lexicon.spellings.of_words((ids - len(known)).clip(0), len(own))
         if graph.token_words:
             lacks, spellings = ids >= len(known), own_spellings
@@ -202,9 +206,17 @@ class _Request:
         return self.lexicon.words.lookup(names)
 
     def _search_ids(self, names: Sequence[str]) -> Ints:
-        """The graph's own id for a word that it knows, and else one after those."""
+        """The graph's own id for a word that it knows, and else one after those.
+
+        A slot's word takes the id of a hotword in another letter case. Else the hotword would gain only
+        outside the slot, and draw the speech out of it.
+        """
         known = self.graph.known_words.ids
         ids = np.array([known.get(name, MISSING) for name in names])
+        by_folded = {fold(name): word for name, word in self._hotword_ids.items()}
+        for label, name in enumerate(names if by_folded else ()):
+            if name not in self._hotword_ids:
+                ids[label] = by_folded.get(fold(name), ids[label])
         return np.where(ids == MISSING, len(self.graph.words) + np.arange(len(names)), ids)
 
     def _with_pauses(self, fst: Fst, has_no_pause: Flags) -> Fst:

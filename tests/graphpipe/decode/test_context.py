@@ -166,3 +166,16 @@ def test_two_thousand_names_take_under_a_megabyte(assistant, kind):
 def test_a_static_graph_refuses_a_runtime_slot(run):
     with pytest.raises(ConfigError, match="target=python"):
         run(sample_settings(lm="3gram_slots") | {"slots": {"DATE": {"runtime": True}}})
+
+
+@pytest.mark.parametrize("hotword", ["Play Zydeco", "play zydeco", "PLAY ZYDECO"])
+def test_a_hotword_gains_inside_a_slot_in_any_letter_case(run, tmp_path, hotword):
+    (tmp_path / "lm.txt").write_text("call <NAME>\nplay the news\n")
+    (tmp_path / "tokens.txt").write_text("\n".join(tokens := ["<blk>", "|", *ascii_lowercase]))
+    settings = {"lang.tokens": str(tmp_path / "tokens.txt"), "lm.text": str(tmp_path / "lm.txt")}
+    recognizer = Recognizer(run(settings | {"slots": {"NAME": {"runtime": True}}, "target": "python"}).out)
+    scores, slots = clear_speech(tokens, "call|play|zydeco|"), {"NAME": ["Play Zydeco"]}
+    plain = recognizer.decode(scores, recognizer.context(slots))
+    favoured = recognizer.decode(scores, recognizer.context(slots, {hotword: 12}))
+    assert [slot.written for slot in favoured.slots] == ["Play Zydeco"]
+    assert favoured.cost == pytest.approx(plain.cost - 12, abs=1e-3)
