@@ -9,6 +9,7 @@ from graphpipe.engine.stage import Pipeline, Stage
 from graphpipe.errors import ConfigError
 from graphpipe.formats.request_lists import RequestLists
 from graphpipe.grammar.hotwords.read import HotwordEntries
+from graphpipe.grammar.marks import MarkedGrammar
 from graphpipe.grammar.provenance import Provenance
 from graphpipe.notes import warn
 from graphpipe.types.emissions import Emissions
@@ -53,12 +54,15 @@ class TuneRejection(_TuneStage):
         search_graph: "SearchGraph",
         provenance: Provenance,
         lexicon: Lexicon,
+        marked_grammar: MarkedGrammar,
         lists: dict[str, RequestLists] | None = None,
     ) -> FollowUp:
         from graphpipe.decode.scoring import fingerprint
         from graphpipe.decode.strictness import best_strength
 
-        strength = best_strength(emissions, references, lists, search_graph, provenance, lexicon)
+        strength = best_strength(
+            emissions, references, lists, search_graph, provenance, lexicon, marked_grammar.spoken
+        )
         tuned_on = fingerprint(references, [utterance for utterance, _ in emissions])
         return FollowUp("decode", {"lm.reject_strength": strength, "eval.tuned_on": tuned_on})
 

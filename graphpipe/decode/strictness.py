@@ -1,6 +1,6 @@
 """Finds the lm.reject_strength at which a grammar takes most commands, and obeys least that it should not."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from graphpipe.formats.request_lists import RequestLists
@@ -30,10 +30,13 @@ def best_strength(
     graph: SearchGraph,
     provenance: Provenance,
     lexicon: Lexicon,
+    spoken: Sequence[str],
 ) -> float:
     def outcomes(strength: float) -> tuple[int, int]:
         grammar = with_marks(with_rejection(provenance.without_rejection(), lexicon, strength), lexicon)
-        network = network_of_grammar(grammar, [slot.name for slot in graph.runtime_slots])
+        network = network_of_grammar(
+            replace(grammar, spoken=spoken), [slot.name for slot in graph.runtime_slots]
+        )
         decoding = decode_all(emissions, Contexts(replace(graph, network=network), lists), may_widen=False)
         scored = [each for each in decoding if each.id in references.transcripts]
         taken = [each for each in scored if not each.rejected]

@@ -96,3 +96,20 @@ def test_only_a_whole_command_is_taken(tmp_path, model, scale):
 )
 def test_the_experiments(tmp_path, command, experiment, line):
     assert line in run_command(command, f"+experiment={experiment}", f"out={tmp_path / 'out'}").stdout
+
+
+def test_a_table_with_accents_is_tuned_and_rerun(tmp_path):
+    tokens, spell = MODELS["letters"]
+    np.savez(tmp_path / "speech.npz", u=clear_speech(tokens, [*spell("cab"), *spell("abba")]))
+    tuned = run_command(
+        "tune",
+        f"lang.tokens={write(tmp_path, 'tokens.txt', chr(10).join(tokens))}",
+        f"lm.grammar={write(tmp_path, 'commands.csv', 'Say,Note' + chr(10) + 'cab Ábba,x')}",
+        "lm.grammar.columns.spoken=Say",
+        f"eval.emissions={tmp_path / 'speech.npz'}",
+        f"eval.text={write(tmp_path, 'text', 'u cab abba')}",
+        f"out={tmp_path / 'first'}",
+    )
+    assert "0 rejected, 0 taken as a wrong" in tuned.stdout
+    run_command("rerun", str(tmp_path / "first"), f"out={tmp_path / 'second'}")
+    assert (tmp_path / "first/TLG.fst").read_bytes() == (tmp_path / "second/TLG.fst").read_bytes()
