@@ -76,6 +76,8 @@ def read_source(name: str, options: SlotOptions, is_tag: Callable[[str], bool], 
     match format:
         case "phrases":
             phrases = read_slot_phrases(name, options)
+            if written:
+                _refuse_rewritten_tags(path, phrases, is_tag)
             return Source(name, options, format, _phrase_graph(path, phrases, written), phrases)
         case "jsgf" | "srgs":
             graph = read_jsgf(
@@ -100,6 +102,18 @@ def runtime_slot(name: str, options: SlotOptions) -> RuntimeSlot:
         )
     fixed = Entries.of(read_slot_phrases(name, options)) if options.file else Entries()
     return RuntimeSlot(name, fixed, options.normalize is not False, options.match_case)
+
+
+def _refuse_rewritten_tags(path: Path, phrases: PhraseList, is_tag: Callable[[str], bool]) -> None:
+    tags = set(filter(is_tag, phrases.words.names))
+    for row, form in enumerate(phrases.written if tags else ()):
+        if form and not tags.isdisjoint(phrases.text_of(row).split(" ")):
+            raise InputError(
+                path,
+                int(phrases.lines[row]),
+                "a phrase with a slot's tag cannot have a written form.",
+                "Leave that cell empty, or use JSGF, where the words around the tag can have one.",
+            )
 
 
 def _phrase_graph(path: Path, phrases: PhraseList, written: bool) -> WordGraph:

@@ -113,3 +113,13 @@ def test_a_table_with_accents_is_tuned_and_rerun(tmp_path):
     assert "0 rejected, 0 taken as a wrong" in tuned.stdout
     run_command("rerun", str(tmp_path / "first"), f"out={tmp_path / 'second'}")
     assert (tmp_path / "first/TLG.fst").read_bytes() == (tmp_path / "second/TLG.fst").read_bytes()
+
+
+def test_a_row_with_a_tag_takes_no_written_form(run, tmp_path):
+    settings = {
+        "lang.tokens": write(tmp_path, "tokens.txt", "\n".join(MODELS["letters"][0])),
+        "lm.grammar": write(tmp_path, "commands.csv", "spoken,written\nab,AB\ncab <WHO_SLOT>,CALL\n"),
+        "slots": {"WHO": write(tmp_path, "who.txt", "abba\n")},
+    }
+    with pytest.raises(InputError, match=r"commands\.csv:3: a phrase with a slot's tag"):
+        run(settings | {"written_forms": True})
