@@ -34,11 +34,12 @@ def run(args: argparse.Namespace, bench: Bench) -> None:
     settings += ["lm.order=1", "lm.text_ids=false"]
 
     # Both of our times are of a whole build: one that learns, and one that finds the model in the cache.
+    # k2's folder has the graph's whole lexicon, with words such as `a.b.` that needed no guess.
+    guess = [*settings, f"lm.text={words}", "target=k2"]
+    bench.once(guess)  # compiles the search
     learning = bench.cold([*settings, f"lm.text={few}"])
-    guessing = measure(bench.command([*settings, f"lm.text={words}"]), bench.folder)
-    rows = {
-        "graphpipe": (learning, guessing, (bench.out / "guessed_lexicon.txt").read_text(encoding="utf-8"))
-    }
+    guessing = measure(bench.command(guess), bench.folder)
+    rows = {"graphpipe": (learning, guessing, (bench.out / "lexicon.txt").read_text(encoding="utf-8"))}
     if args.phonetisaurus:
         rows["Phonetisaurus"] = run_peer(
             args.phonetisaurus.absolute(), training, list(held_out), bench.folder
