@@ -1,7 +1,9 @@
 """Lists of phrases, one a line or as a table: hotwords, and the entries of a slot."""
 
+import itertools
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -262,8 +264,9 @@ def _refuse_other_fields(path: Path, text: str, numbers: Ints) -> None:
 
 def number_words(text: str) -> tuple[Symbols, Ints, Ints]:
     fields = text.replace("\n", " ").split(" ")[:-1]
-    words = Symbols(tuple(dict.fromkeys(fields)))
+    ids: dict[str, int] = defaultdict(itertools.count().__next__)
+    word_ids = np.fromiter(map(ids.__getitem__, fields), np.int32, len(fields))
     characters = np.frombuffer(text.encode(), np.uint8)
     after_words = characters[(characters == ord(" ")) | (characters == ord("\n"))]
     offsets = np.concatenate([[0], np.flatnonzero(after_words == ord("\n")) + 1])
-    return words, offsets, np.fromiter(map(words.ids.__getitem__, fields), np.int32, len(fields))
+    return Symbols(tuple(ids)), offsets, word_ids

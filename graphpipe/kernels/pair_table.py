@@ -29,8 +29,14 @@ class PairTable(NamedTuple):
         if self.size[0] + extra <= len(self.pairs):
             return self
         larger = PairTable.empty(int(self.size[0] + extra))
-        _add_pairs(larger, self.filled())
+        larger.add(self.filled())
         return larger
+
+    def add(self, pairs: Ints) -> Ints:
+        """The number of each pair. There must be room for those that are new."""
+        numbers = np.empty(len(pairs), np.int32)
+        _add_pairs(self, pairs, numbers)
+        return numbers
 
     def filled(self) -> Ints:
         return self.pairs[: self.size[0]]
@@ -78,8 +84,8 @@ def number_pair(table: PairTable, first: int, second: int) -> int:
 
 
 @kernel
-def _add_pairs(table: PairTable, pairs: Ints) -> None:
+def _add_pairs(table: PairTable, pairs: Ints, numbers: Ints) -> None:
     for index in range(len(pairs)):
         if index + AHEAD < len(pairs):
             prefetch(table.slots, home_slot(table, pairs[index + AHEAD, 0], pairs[index + AHEAD, 1]))
-        number_pair(table, pairs[index, 0], pairs[index, 1])
+        numbers[index] = number_pair(table, pairs[index, 0], pairs[index, 1])

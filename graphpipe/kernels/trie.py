@@ -7,9 +7,10 @@ from graphpipe.types.arrays import Ints
 from graphpipe.types.ngrams import ROOT, NgramModel, NgramTrie
 
 from .jit import kernel, subkernel
+from .prefetch import prefetch
 from .search import find_sorted
 
-_BATCH = 32
+_BATCH = 64
 
 
 @subkernel
@@ -40,41 +41,55 @@ def history_spans(model: NgramModel, order: int) -> list[tuple[int, int]]:
 
 
 def _link_span(begin: int, end: int, trie: NgramTrie, links: Ints) -> None:
-    _link_children(begin, end, trie, links, np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64))
+    nodes = np.arange(trie.first_child[begin], trie.first_child[end], dtype=np.int32)
+    # An n-gram's suffix is a child of its history's suffix, or else of a still shorter one.
+    links[trie.first_child[begin] : trie.first_child[end]] = links[begin:end].repeat(
+        np.diff(trie.first_child[begin : end + 1])
+    )
+    found, sizes = np.empty((2, _BATCH), np.int64)
+    while len(nodes):
+        nodes = nodes[: _link_children(nodes, trie, links, found, sizes)]
 
 
 @kernel
-def _link_children(begin: int, end: int, trie: NgramTrie, links: Ints, found: Ints, sizes: Ints) -> None:
-    # An n-gram's suffix is a child of its history's suffix, or else of a still shorter one.
-    for history in range(begin, end):
-        for node in range(trie.first_child[history], trie.first_child[history + 1]):
-            links[node] = links[history]
-    for first in range(trie.first_child[begin], trie.first_child[end], _BATCH):
-        count = min(_BATCH, trie.first_child[end] - first)
-        _search_together(trie, links, first, count, found, sizes)
+def _link_children(nodes: Ints, trie: NgramTrie, links: Ints, found: Ints, sizes: Ints) -> int:
+    """Each node's link names the parent to look under. One that fails is given the next shorter parent.
+
+    Those nodes are moved to the front of `nodes`, and their number is returned.
+    """
+    failed = 0
+    for first in range(0, len(nodes), _BATCH):
+        count = min(_BATCH, len(nodes) - first)
+        _search_together(trie, links, nodes, first, count, found, sizes)
         for index in range(count):
-            shorter, word = links[first + index], trie.word[first + index]
-            suffix = found[index] if sizes[index] and trie.word[found[index]] == word else -1
-            while suffix < 0:
-                shorter = links[shorter]
-                suffix = find_child(trie, shorter, word)
-            links[first + index] = suffix
+            node = nodes[first + index]
+            if sizes[index] and trie.word[found[index]] == trie.word[node]:
+                links[node] = found[index]
+            elif links[links[node]] == ROOT:
+                links[node] = trie.word[node] + 1
+            else:
+                links[node], nodes[failed] = links[links[node]], node
+                failed += 1
+    return failed
 
 
 @subkernel
 def _search_together(
-    trie: NgramTrie, parents: Ints, first: int, count: int, found: Ints, sizes: Ints
+    trie: NgramTrie, links: Ints, nodes: Ints, first: int, count: int, found: Ints, sizes: Ints
 ) -> None:
     """Binary searches for each node's word under its parent, in step, so that their cache misses overlap."""
     widest = 0
     for index in range(count):
-        found[index] = trie.first_child[parents[first + index]]
-        sizes[index] = trie.first_child[parents[first + index] + 1] - found[index]
+        parent = links[nodes[first + index]]
+        prefetch(links, parent)
+        found[index] = trie.first_child[parent]
+        sizes[index] = trie.first_child[parent + 1] - found[index]
         widest = max(widest, sizes[index])
     while widest > 1:
         for index in range(count):
             half = sizes[index] >> 1
-            is_beyond = trie.word[found[index] + half - 1] < trie.word[first + index]
+            is_beyond = trie.word[found[index] + half - 1] < trie.word[nodes[first + index]]
             found[index] += half & -int(is_beyond)
             sizes[index] -= half
+            prefetch(trie.word, found[index] + (sizes[index] >> 1) - 1)
         widest -= widest >> 1

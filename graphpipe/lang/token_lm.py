@@ -41,7 +41,9 @@ def token_speller(speller: Speller, words: Sequence[str], unit: Unit | None) -> 
     tokens = speller.tokens
     if unit in ("word", "char") or tokens.is_hybrid:
         return None
-    plain = [word for word in words if not RESERVED_SYMBOL.fullmatch(word) and _is_text(word)]
+    plain = [
+        word for word in words if word.isalnum() or (_is_text(word) and not RESERVED_SYMBOL.fullmatch(word))
+    ]
     if unit == "nemo" or (unit is None and _are_shifted_ids(plain, speller)):
         labels, kind = _shifted_ids(tokens), "tokens, in NeMo's shifted characters"
     elif unit == "token" or _are_tokens(plain, tokens):

@@ -7,9 +7,9 @@ import numpy as np
 from graphpipe.compile.ranking import dictionary_order
 from graphpipe.errors import LimitError
 from graphpipe.kernels.jit import kernel, subkernel
-from graphpipe.kernels.pair_table import PairTable, number_pair
+from graphpipe.kernels.pair_table import PairTable
 from graphpipe.kernels.prefetch import AHEAD, prefetch
-from graphpipe.types.arrays import Ints, offsets_of
+from graphpipe.types.arrays import GrowingArray, Ints, offsets_of
 from graphpipe.types.fst import Fst
 from graphpipe.types.lexicon import Spellings
 
@@ -33,17 +33,30 @@ class Dictionary(NamedTuple):
 def index_spellings(spellings: Spellings, num_words: int) -> Dictionary:
     check_field_range(len(spellings.word), "spellings in the lexicon")
     spellings = spellings.take(dictionary_order(spellings))
-    suffixes, suffix_at = PairTable.empty(len(spellings.labels)), np.empty_like(spellings.labels)
-    _number_suffixes(spellings.offsets, spellings.labels, suffixes, suffix_at)
     word_ranks = np.argsort(spellings.word, kind="stable").astype(np.int32)
     return Dictionary(
         spellings,
         offsets_of(np.bincount(spellings.word, minlength=num_words)).astype(np.int32),
         word_ranks,
         np.diff(spellings.offsets)[word_ranks].astype(np.int32),
-        suffix_at,
-        suffixes.filled(),
+        *_number_suffixes(spellings),
     )
+
+
+def _number_suffixes(spellings: Spellings) -> tuple[Ints, Ints]:
+    """One length after another: suffixes of two lengths are never equal, so each table stays small."""
+    suffix_at = np.empty_like(spellings.labels)
+    suffixes = GrowingArray(np.int32, room=2 * len(spellings.labels))
+    firsts, positions = spellings.offsets[:-1], spellings.offsets[1:] - 1
+    rests: Ints = np.full(len(positions), NO_SUFFIX, np.int32)
+    while len(positions):
+        table = PairTable.empty(len(positions))
+        numbers = table.add(np.column_stack([spellings.labels[positions], rests])) + len(suffixes) // 2
+        suffix_at[positions] = numbers
+        suffixes.append(table.filled().ravel())
+        is_longer = positions > firsts
+        firsts, positions, rests = firsts[is_longer], positions[is_longer] - 1, numbers[is_longer]
+    return suffix_at, suffixes.finish().reshape(-1, 2)
 
 
 def sorted_entries(block: Fst, dictionary: Dictionary) -> tuple[Ints, int]:
@@ -89,12 +102,3 @@ def _prefetch_words(block: Fst, arc: int, dictionary: Dictionary) -> None:
         index = dictionary.word_offsets[block.arcs[arc + AHEAD].ilabel]
         prefetch(dictionary.word_ranks, index)
         prefetch(dictionary.word_lengths, index)
-
-
-@kernel
-def _number_suffixes(offsets: Ints, labels: Ints, suffixes: PairTable, suffix_at: Ints) -> None:
-    for spelling in range(len(offsets) - 1):
-        end = offsets[spelling + 1]
-        for position in range(end - 1, offsets[spelling] - 1, -1):
-            rest = suffix_at[position + 1] if position + 1 < end else NO_SUFFIX
-            suffix_at[position] = number_pair(suffixes, labels[position], rest)
