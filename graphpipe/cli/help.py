@@ -33,6 +33,7 @@ _COMMANDS = {
     "lm": "write only the LM: estimated, mixed or pruned",
     "rerun": "repeat a run: rerun OUT out=NEW",
     "cache": "cache list, verify, prune or clear",
+    "compile": "compile all kernels ahead, as in a Dockerfile. It has its own --help",
 }
 
 

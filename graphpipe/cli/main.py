@@ -38,9 +38,11 @@ def main() -> NoReturn:
 def exit_status(words: list[str]) -> int:
     try:
         with system_errors():
-            # transcribe has no config, and so does not wait for Hydra to load.
+            # These have no config, and so do not wait for Hydra to load.
             if words[:1] == ["transcribe"]:
                 from .transcribe import dispatch
+            elif words[:1] == ["compile"]:
+                from .compile import dispatch
             else:
                 from .commands import dispatch
         status = dispatch(words)

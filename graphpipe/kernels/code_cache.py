@@ -21,7 +21,11 @@ import numpy as np
 import xxhash
 from filelock import FileLock
 from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
+from numba.core.typing import Signature
+
+from .installed import PORTABLE_CPU, SUBFOLDER, installed_base
 
 _CONSTANTS = (int, float, np.generic, np.dtype, np.ndarray)
 _COMPILER = f"{sys.implementation.cache_tag}-numba{numba.__version__}"
@@ -43,10 +47,9 @@ class CodeCache:
             yield
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(OSError):
-            checksum, _, code = self._path(signature, context).read_bytes().partition(b"\n")
-            if checksum == _checksum(code):
-                return CompileResult._rebuild(context, *pickle.loads(code))
+        for path in self._paths(signature):
+            if fields := _read(path):
+                return CompileResult._rebuild(context, *fields)
         _announce_compiling()
         return None
 
@@ -55,12 +58,43 @@ class CodeCache:
         if not compiled.library.has_dynamic_globals:
             code = dumps(compiled._reduce())
             with suppress(OSError):
-                self._path(signature, compiled.target_context).write_bytes(_checksum(code) + b"\n" + code)
+                self.own_path(signature).write_bytes(_checksum(code) + b"\n" + code)
 
-    def _path(self, signature: Any, context: Any) -> Path:
-        machine = context.codegen().magic_tuple()
+    def own_path(self, signature: Any) -> Path:
+        return _folder() / self._file_name(signature)
+
+    def saved_signatures(self) -> Iterator[Any]:
+        """Those that this process's folder has code for, from the source as it is now."""
+        for path in _folder().glob(f"{self.name}-*.bin"):
+            with suppress(AttributeError, ImportError):  # a class of an earlier source is gone
+                for field in _read(path):
+                    if isinstance(field, Signature) and path == self.own_path(field.args):
+                        yield field.args
+
+    def _paths(self, signature: Any) -> Iterator[Path]:
+        """Code for this very processor comes first."""
+        installed = installed_base() / SUBFOLDER
+        with suppress(OSError):  # not even a temporary folder can be written
+            yield self.own_path(signature)
+        # While `graphpipe compile --native` fills that folder, portable code will not do.
+        if str(installed_base()) != numba.config.CACHE_DIR:
+            yield installed / self._file_name(signature)
+            yield installed / self._file_name(signature, PORTABLE_CPU)
+
+    def _file_name(self, signature: Any, cpu: tuple[str, str] | None = None) -> str:
+        triple, *own_cpu = cpu_target.target_context.codegen().magic_tuple()
+        machine = (triple, *(cpu or own_cpu))
         key = f"{self.source_digest} {signature} {machine} {_COMPILER} {numba.config.BOUNDSCHECK}"
-        return _folder() / f"{self.name}-{xxhash.xxh3_64_hexdigest(key.encode())}.bin"
+        return f"{self.name}-{xxhash.xxh3_64_hexdigest(key.encode())}.bin"
+
+
+def _read(path: Path) -> tuple[Any, ...]:
+    """Empty if the file is missing or damaged."""
+    with suppress(OSError):
+        checksum, _, code = path.read_bytes().partition(b"\n")
+        if checksum == _checksum(code):
+            return pickle.loads(code)
+    return ()
 
 
 def _checksum(code: bytes) -> bytes:
@@ -100,7 +134,7 @@ def _folder() -> Path:
     user_cache = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
     for base in filter(None, (numba.config.CACHE_DIR, user_cache)):
         with suppress(OSError, RuntimeError):  # the latter where the user has no home
-            folder = Path(base, "graphpipe", "kernels").expanduser()
+            folder = Path(base, SUBFOLDER).expanduser()
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
             return folder
