@@ -49,7 +49,8 @@ def compare(workload: Workload, bench: Bench, with_kaldifst: bool) -> None:
     row("Kaldi's programs", kaldi, kaldi_arcs)
     graph = bench.out / "TLG.fst"
     row("graphpipe, empty cache", bench.cold(workload.settings), count_arcs(graph))
-    row("graphpipe, all cached", bench.warm(workload.settings, lambda: shutil.rmtree(bench.out)))
+    row("graphpipe, out is right already", bench.warm(workload.settings))
+    row("graphpipe, LG cached, new out", bench.warm(workload.settings, lambda: shutil.rmtree(bench.out)))
     floor = [sys.executable, "-c", _FLOOR, workload.arpa, graph.stat().st_size]
     row("floor: start, read, write", bench.median(floor, lambda: (bench.folder / "floor.bin").unlink(True)))
     kernels = bench.folder / "kernels" / workload.name

@@ -154,6 +154,10 @@ def count_arcs(graph: Path) -> int:
     return (graph.stat().st_size - len(header) - 12 * int.from_bytes(header[50:58], "little")) // 16
 
 
+def megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
 def print_row(*cells: object) -> None:
     """One row of a Markdown table, printed at once because the next may take minutes."""
     print(

@@ -15,6 +15,8 @@ class LmRank(IntEnum):
     MIX = 200
     VOCABULARY = 300
     PRUNE = 400
+    RANKING = 500
+    FITTED = 600
 
 
 class GrammarRank(IntEnum):

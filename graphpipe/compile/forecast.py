@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.types.arrays import Ints, gather_rows, offsets_of
+from graphpipe.types.arrays import Floats, Ints, gather_rows, offsets_of
+from graphpipe.types.artifact import artifact
 from graphpipe.types.fst import ARC, EPSILON, Fst
 from graphpipe.types.hmm import Hmms
 from graphpipe.types.lexicon import Spellings
@@ -27,6 +28,7 @@ _NETWORK_ARC_BYTES, _SYMBOL_BYTES, _BYTES_PER_NETWORK_BYTE = 8.27, 66, 4.5
 _K2_LG_ARC_BYTES, _K2_HLG_ARC_BYTES = 20, 26
 
 
+@artifact
 class LgSize(NamedTuple):
     states: float
     arcs: float
@@ -39,6 +41,7 @@ class LgSize(NamedTuple):
     network: "GraphSize"  # G as the Recognizer keeps it, with no LG
 
 
+@artifact
 class GraphSize(NamedTuple):
     states: float
     arcs: float
@@ -65,6 +68,11 @@ def predict_hclg(lg: LgSize, hmms: Hmms) -> GraphSize:
     return GraphSize(states, arcs, 20 * states + ARC.itemsize * arcs, _BYTES_PER_HCLG_ARC * arcs)
 
 
+def predict_g(lg: LgSize) -> GraphSize:
+    states, arcs = lg.network.states, lg.network.arcs
+    return GraphSize(states, arcs, 20 * states + ARC.itemsize * arcs)
+
+
 def predict_k2_lg(lg: LgSize) -> GraphSize:
     arcs = lg.arcs_without_epsilons
     return GraphSize(lg.states, arcs, _K2_LG_ARC_BYTES * arcs, _K2_LG_ARC_BYTES * arcs)
@@ -86,9 +94,6 @@ def predict_lg(grammar: Fst, spellings: Spellings, num_words: int) -> LgSize:
     """For `optimize=direct`: a prefix tree out of each state of G, and a shared chain into it."""
     spellings = spellings.take(np.argsort(spellings.word, kind="stable"))
     variants = np.bincount(spellings.word, minlength=num_words)
-    chain_lengths = np.bincount(
-        spellings.word, (np.diff(spellings.offsets) - _TOKENS_IN_TREE).clip(0), num_words
-    )
     words, targets = grammar.arcs["ilabel"], grammar.arcs["target"]
     # Nearly always, all arcs into a state have the same word.
     word_into = np.zeros(grammar.num_states, np.int32)
@@ -99,9 +104,8 @@ def predict_lg(grammar: Fst, spellings: Spellings, num_words: int) -> LgSize:
     has_own_state = (np.bincount(word_into[backoffs > 0], minlength=num_words) > 0)[spellings.word]
     # The other words lead to the unigram state, and share their chains.
     shared_chains = len(np.unique(last_labels[~is_short & ~has_own_state]))
-    states = (
-        grammar.num_states + inner_nodes + shared_chains + _SHARE_IN_CHAIN * chain_lengths[word_into].sum()
-    )
+    states = grammar.num_states + inner_nodes + shared_chains
+    states += chain_states(spellings, num_words)[word_into].sum()
     spelled_arcs = int(variants @ np.bincount(words, minlength=num_words))
     arcs = spelled_arcs + states
 
@@ -115,6 +119,28 @@ def predict_lg(grammar: Fst, spellings: Spellings, num_words: int) -> LgSize:
         last_tokens=len(np.unique(last_labels)),
         memory_bytes=_BYTES_AT_START + _BYTES_PER_WORD * num_words + _BYTES_PER_LG_ARC * arcs,
         network=_predict_network(grammar.num_states, spelled_arcs + int(np.sum(backoffs > 0)), spellings),
+    )
+
+
+def chain_states(spellings: Spellings, num_words: int) -> Floats:
+    """By word: the states of LG in the chain into a state of G that the word leads to."""
+    lengths = (np.diff(spellings.offsets) - _TOKENS_IN_TREE).clip(0)
+    return _SHARE_IN_CHAIN * np.bincount(spellings.word, lengths, num_words)
+
+
+def shrunk(whole: LgSize, share: float, before: tuple[float, float], after: tuple[float, float]) -> LgSize:
+    """With a share of the n-grams. The pairs are the states of G and those in LG's chains."""
+    in_trees = max(whole.states - sum(before), 0) * share
+    states = sum(after) + in_trees
+    arcs = states + (whole.arcs - whole.states) * share
+    g = whole.network
+    g_arcs = (g.arcs - g.states) * share + after[0]
+    saved_bytes = 8 * (g.states - after[0]) + _NETWORK_ARC_BYTES * (g.arcs - g_arcs)
+    return whole._replace(
+        states=states,
+        arcs=arcs,
+        arcs_without_epsilons=whole.arcs_without_epsilons * arcs / whole.arcs,
+        network=GraphSize(after[0], g_arcs, g.file_bytes - saved_bytes),
     )
 
 

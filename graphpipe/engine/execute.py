@@ -16,12 +16,13 @@ from graphpipe.parallel import limit_threads
 
 from .cache import open_cache
 from .destination import Destination, NotAtHand
+from .inputs import InputFile
 from .keys import Keys
 from .ownership import check_out
-from .plan import Plan, plan_command
+from .plan import Plan, plan_command, takes_trial
 from .preview import StepPreview, preview_plan
 from .publish import publish
-from .record import RunRecord
+from .record import FileRecord, RunRecord
 from .results import FollowUp, NewFile, OutputFiles, Printout, StoredFile
 from .runner import Runner
 from .system import system_errors
@@ -80,10 +81,16 @@ class _Run:
     destination: Destination
     until_done: ExitStack
     keys: list[str] = field(default_factory=list)  # of all goals so far
+    described: dict[InputFile, FileRecord] = field(default_factory=dict)
 
     def results_of(self, config: Config, command: str) -> list[Any]:
         """The results of the command's goals, and of any command that follows from them."""
-        results = self._run_plan(config, command, plan_command(config.stages, command))
+        plan = plan_command(config.stages, command)
+        if any(takes_trial(goal.stage) for goal in plan.goals):
+            for settled in self._run_plan(config, command, plan_command(config.stages, command, takes_trial)):
+                config = config.changed(settled.changes)
+            plan = plan_command(config.stages, command, lambda stage: not takes_trial(stage))
+        results = self._run_plan(config, command, plan)
         for follow_up in [result for result in results if isinstance(result, FollowUp)]:
             results += self.results_of(config.changed(follow_up.changes), follow_up.command)
         return results
@@ -99,24 +106,35 @@ class _Run:
         run_key = ascii((self.record.command, self.keys, config_text, self.record.inputs))
         publish(result, self.destination, self.record, config_name, run_key)
 
-    def _run_plan(self, config: Config, command: str, plan: Plan) -> list[Any]:
+    def _trial(self, config: Config, changes: Mapping[str, Any], artifact: str) -> dict[str, int]:
+        config = config.changed(changes)
+        plan = plan_command(config.stages, "build", lambda stage: artifact in stage.gives)
+        results = self._run_plan(config, self.record.config_command, plan, is_trial=True)
+        outputs: list[Any] = [result for result in results if isinstance(result, OutputFiles)]
+        return {name: output.files[name].size for output in outputs for name in output.graphs or output.files}
+
+    def _describe(self, files: list[InputFile]) -> dict[str, FileRecord]:
+        self.described |= {file: file.described() for file in files if file not in self.described}
+        return {file.key: self.described[file] for file in files}
+
+    def _run_plan(self, config: Config, command: str, plan: Plan, is_trial: bool = False) -> list[Any]:
         record, keys = self.record, Keys(plan)
         record.used_sample = check_sample_use(keys.all_inputs(), config.run.data_dir)
         record.config = config.values_for([step.stage for step in plan.steps])
         record.config_command = command
-        self.keys += [keys[goal] for goal in plan.goals]
+        self.keys += [keys[goal] for goal in plan.goals if not is_trial]
         used = [keys[step] for step in plan.steps]
         cache = self.until_done.enter_context(open_cache(config.run.cache_dir, used))
         with ExitStack() as until_done, ThreadPoolExecutor(1) as background:
-            runner = Runner(plan, keys, cache, self.destination, until_done)
-            inputs = background.submit(lambda: {file.key: file.described() for file in keys.all_inputs()})
+            runner = Runner(plan, keys, cache, self.destination, until_done, needs_files=not is_trial)
+            inputs = background.submit(self._describe, keys.all_inputs())
             results = [each for goal in plan.goals if not goal.runs_last for each in runner.results_of(goal)]
             last_steps = {goal: runner.arguments_of(goal) for goal in plan.goals if goal.runs_last}
             runner.finish_writes()
             record.inputs |= inputs.result()
             record.add_stages(runner.records())
         preview = partial(preview_command, config, default_out=self.destination.out)
-        from_engine = {"record": record, "preview": preview}
+        from_engine = {"record": record, "preview": preview, "trial": partial(self._trial, config)}
         for step, arguments in last_steps.items():
             wanted = {name: value for name, value in from_engine.items() if name in step.stage.needs()}
             result = step.stage.run(**arguments, **wanted)

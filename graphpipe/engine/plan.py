@@ -1,6 +1,6 @@
 """Plans the DAG from what stages need and give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -10,9 +10,9 @@ from graphpipe.errors import ConfigError
 
 from .stage import Pipeline, Stage, turn_of, types_of
 
-# The engine gives these itself: the RunRecord of all other stages, and a Preview. A stage that takes one
-# runs last and is never cached.
-ENGINE_ARTIFACTS = frozenset({"record", "preview"})
+# The engine gives these itself: the RunRecord of all other stages, a Preview and a Trial. A stage that takes
+# one runs last and is never cached.
+ENGINE_ARTIFACTS = frozenset({"record", "preview", "trial"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +48,17 @@ class Plan:
         return step in self.goals and not any(step in other.sources.values() for other in self.steps)
 
 
-def plan_command(stages: Sequence[Stage], command: str) -> Plan:
+def takes_trial(stage: Stage) -> bool:
+    """Such a stage settles keys for its command, and so runs before the command's other stages."""
+    return "trial" in stage.needs()
+
+
+def plan_command(
+    stages: Sequence[Stage], command: str, is_wanted: Callable[[Stage], bool] = lambda _: True
+) -> Plan:
     """The steps that a command takes, given every registered stage with its parameters."""
     planner = _Planner(stages, command)
-    wanted = [stage for stage in planner.pipeline.stages if command in stage.commands]
+    wanted = [stage for stage in planner.pipeline.stages if command in stage.commands and is_wanted(stage)]
     if not wanted:
         keys = _file_keys([stage for stage in stages if command in stage.commands])
         raise ConfigError(f"With this config, {command} has nothing to do.", _set_one_of(keys))

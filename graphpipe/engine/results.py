@@ -1,6 +1,6 @@
 """What a stage can give a command: files for `out`, text to print, or a further command to run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -18,6 +18,11 @@ class NewFile:
     @staticmethod
     def of_text(text: str) -> "NewFile":
         return NewFile(lambda file: file.write(text.encode()))
+
+
+# What a stage's argument `trial` is. With some dotted keys changed, it builds the OutputFiles of the given
+# name, and returns the bytes of each of their graphs. Nothing of that goes to `out`.
+Trial = Callable[[Mapping[str, Any], str], dict[str, int]]
 
 
 @artifact

@@ -23,12 +23,19 @@ log = logging.getLogger("graphpipe")
 
 class Runner:
     def __init__(
-        self, plan: Plan, keys: Keys, cache: Cache, destination: Destination, until_done: ExitStack
+        self,
+        plan: Plan,
+        keys: Keys,
+        cache: Cache,
+        destination: Destination,
+        until_done: ExitStack,
+        needs_files: bool,
     ) -> None:
         self.plan = plan
         self.keys = keys
         self.cache = cache
         self.destination = destination
+        self.needs_files = needs_files  # or only their checksums
         self._values: dict[tuple[Step, str], Any] = {}
         self._notes: NotesByStage = {}
         self._seconds = dict.fromkeys(plan.steps, 0.0)
@@ -79,7 +86,10 @@ class Runner:
         with self._timing(step):
             try:
                 if entry := step.stored and self.cache.find(self.keys[step]):
-                    self._values[step, artifact] = self.destination.found(entry.load(artifact))
+                    result = entry.load(artifact)
+                    self._values[step, artifact] = (
+                        self.destination.found(result) if self.needs_files else result
+                    )
                     self._notes |= entry.notes
             except NotAtHand:
                 self._only_checksums.add(step)

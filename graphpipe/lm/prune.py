@@ -37,6 +37,17 @@ def prune(model: NgramModel, threshold: float = 0.0, max_ngrams: int | None = No
     return _normalized_subset(model, keep)
 
 
+def worth_of_ngrams(model: NgramModel) -> Floats:
+    """The ranking that `prune` goes by, for `keep_best` to cut at several places."""
+    links = suffix_links(model)
+    model = normalized(model, links)
+    return _worth_of_ngrams(model, Scorer(model.trie, links))
+
+
+def keep_best(model: NgramModel, worth: Floats, count: int) -> NgramModel:
+    return _normalized_subset(model, _largest(worth, 1 + count))
+
+
 def limit_vocabulary(model: NgramModel, max_words: int) -> NgramModel:
     """Keep the words with the likeliest unigrams. Tags, <unk> and the sentence marks stay besides."""
     is_tag = np.array([TAG.fullmatch(name) is not None for name in model.words.names])
