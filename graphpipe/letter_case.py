@@ -11,8 +11,8 @@ Recase = Callable[[str], str]
 _STRAYS = 0.1
 # Turkish and Azerbaijani pair I with ı and İ with i. About half of their four i's are ı or İ.
 _LEAST_TURKIC_SHARE = 0.2
-# A model with more letters than this is for many languages, so its ı says nothing of the words.
-_MOST_LETTERS = 100
+# With the letters of their loanwords.
+_TURKIC_LETTERS = frozenset("abcçdeəfgğhıijklmnoöpqrsştuüvwxyzâéëîû")
 
 
 def is_turkic(names: Iterable[str]) -> bool:
@@ -58,11 +58,11 @@ def by_folded(names: Iterable[str], fold: Recase = fold) -> dict[str, str]:
 class ModelCase:
     """The letter case of a model's tokens."""
 
-    def __init__(self, tokens: Sequence[str]) -> None:
+    def __init__(self, tokens: Sequence[str], dotless_i: bool | None = None) -> None:
         capitals, small = (sum(name != recase(name) for name in tokens) for recase in (str.lower, str.upper))
         self.is_upper, self.is_lower = small < _STRAYS * capitals, capitals < _STRAYS * small
         letters = set(filter(str.isalpha, "".join(tokens)))
-        self._is_turkic = len(letters) <= _MOST_LETTERS and is_turkic(tokens)
+        self.is_turkic = _is_turkic_model(tokens, letters) if dotless_i is None else dotless_i
         self.sharp_s = next((letter for letter in "ẞß" if letter in letters), "SS")
 
     def forms(self, words: Sequence[str]) -> list[Recase]:
@@ -71,13 +71,19 @@ class ModelCase:
         capital: list[Recase] = [upper if self.sharp_s == "SS" else partial(upper, sharp_s=self.sharp_s)]
         if all(map(str.isascii, words)):
             small, capital = [str.lower], [str.upper]  # the same, and quicker
-        if self._is_turkic or is_turkic(words):
+        if self.is_turkic:
             small.insert(0, partial(lower, turkic=True))
             capital.insert(0, partial(upper, turkic=True, sharp_s=self.sharp_s))
         # Folding is for a model without ß or ς.
         if self.is_upper:
             return [*capital, str, str.upper]
         return [*small, str, fold] if self.is_lower else [str, *small, *capital, fold]
+
+
+def _is_turkic_model(tokens: Sequence[str], letters: set[str]) -> bool:
+    """A model of another language may have ı for a few names: then alone, and beside letters of its own."""
+    in_pieces = any(sum(map(str.isalpha, token)) > 1 for token in tokens if "ı" in token or "İ" in token)
+    return is_turkic(tokens) and (in_pieces or _TURKIC_LETTERS.issuperset(map(lower, letters)))
 
 
 def in_case_of(known: Symbols, names: Sequence[str]) -> Sequence[str]:
@@ -97,11 +103,11 @@ def in_case_of(known: Symbols, names: Sequence[str]) -> Sequence[str]:
     return max([names, *choices], key=lambda choice: sum(map(known.ids.__contains__, choice)))
 
 
-def case_of_most(words: Symbols) -> Callable[[str], str]:
+def case_of_most(words: Symbols, turkic: bool) -> Callable[[str], str]:
     """The case that most of the words are in."""
     plain = [name for name in words.names if not name.startswith(("<", "$"))]
     capital, small = sum(map(str.isupper, plain)), sum(map(str.islower, plain))
-    return partial(upper if capital > small else lower, turkic=is_turkic(plain)) if capital or small else str
+    return partial(upper if capital > small else lower, turkic=turkic) if capital or small else str
 
 
 def _mixes_cases(names: Sequence[str]) -> bool:

@@ -33,6 +33,11 @@ class ReadSpeller(Stage):
     transliterate: bool = setting(
         "lang.transliterate", True, "Spell a word without its accents and marks, if the model lacks them."
     )
+    dotless_i: bool | None = setting(
+        "lang.dotless_i",
+        None,
+        "I is the capital of ı and İ that of i, as in Turkish. Default: by the tokens.",
+    )
     silence: str | None = setting(
         "lang.silence", None, "A token that may stand between words, or none. Default: SIL for a Kaldi model."
     )
@@ -59,7 +64,12 @@ class ReadSpeller(Stage):
         speller = Speller(tokens, None, None)
         if self.lexicon:
             speller = lexicon_speller(self.lexicon, tokens, self.words or self._table_beside_lexicon())
-        speller = replace(speller, silence=self._silence(speller), transliterates=self.transliterate)
+        speller = replace(
+            speller,
+            silence=self._silence(speller),
+            transliterates=self.transliterate,
+            dotless_i=self.dotless_i,
+        )
         return replace(speller, automatic=self._automatic(tokens, speller.given, speech_model))
 
     def _silence(self, speller: Speller) -> tuple[int, float] | None:

@@ -43,10 +43,11 @@ def _keep_lists_and_words(saved: dict[str, Any]) -> None:
 
 
 def _keep_to_words(saved: dict[str, Any]) -> None:
-    """Version 1 took every LM for one of words, and let no mark, capital or tag pass."""
+    """Version 1 took every LM for one of words, let no mark, capital or tag pass, and knew no Turkish I."""
     lang, lm = saved.get("lang"), saved.get("lm")
     if isinstance(lang, dict):
         lang.setdefault("writes", [])
+        lang.setdefault("dotless_i", False)
     if isinstance(lm, dict) and not lm.get("unit"):
         lm["unit"] = "word"
 

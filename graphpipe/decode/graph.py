@@ -14,7 +14,6 @@ from graphpipe.grammar.slots.runtime import RuntimeSlot
 from graphpipe.grammar.slots.tags import marks_of
 from graphpipe.lang.punctuation import writes_capitals, writes_marks
 from graphpipe.lang.speller import Speller
-from graphpipe.letter_case import case_of_most
 from graphpipe.types.fst import EPSILON
 from graphpipe.types.symbols import Symbols
 
@@ -70,7 +69,7 @@ class SearchGraph:
 
     @cached_property
     def letter_case(self) -> Callable[[str], str]:
-        return case_of_most(self.words)
+        return self.speller.case_of(self.words)
 
     @cached_property
     def token_text(self) -> TokenText:

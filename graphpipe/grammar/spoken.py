@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from graphpipe.lang.speller import Speller
-from graphpipe.letter_case import Recase, case_of_most
+from graphpipe.letter_case import Recase
 from graphpipe.types.symbols import Symbols
 
 from .hotwords.aliases import as_said
@@ -13,7 +13,7 @@ def spoken_forms(words: Symbols, lm_words: Symbols, speller: Speller) -> list[st
     """`words` begins with the LM's own, which keep their case."""
     own, added = words.names[: len(lm_words)], words.names[len(lm_words) :]
     plain = speller.plain_forms(own)
-    in_lists = spoken_in_lists(added, speller, case_of_most(lm_words)) if added else []
+    in_lists = spoken_in_lists(added, speller, speller.case_of(lm_words)) if added else []
     return [plain.get(name, name) for name in own] + in_lists
 
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.letter_case import ModelCase, Recase, by_folded, fold_for
+from graphpipe.letter_case import ModelCase, Recase, by_folded, case_of_most, fold_for
 from graphpipe.notes import examples, note
 from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
 from graphpipe.types.lexicon import NO_SPELLINGS, Lexicon, Spellings
+from graphpipe.types.symbols import Symbols
 from graphpipe.types.tokens import Tokens, is_special
 
 from .alphabet import byte_table, cased_names, plain_names
@@ -39,6 +40,7 @@ class Speller:
     closes_words: bool = False  # the lexicon itself ends its spellings in the separator
     silence: tuple[int, float] | None = None  # the label and probability of optional silence
     transliterates: bool = True
+    dotless_i: bool | None = None  # whether I is the capital of ı. None goes by the tokens
 
     def spell(self, words: Sequence[str]) -> Spellings:
         """Number words by their place in the list, and leave out those that cannot be spelled.
@@ -88,6 +90,10 @@ class Speller:
             if readings := self._transliterators[0].readings(candidates[word]):
                 forms[candidates[word]] = " ".join(readings[0])
         return forms
+
+    def case_of(self, words: Symbols) -> Recase:
+        """The case that most of the words are in, in the model's language."""
+        return case_of_most(words, self._case.is_turkic)
 
     @cached_property
     def _letters_decide(self) -> bool:
@@ -153,7 +159,7 @@ class Speller:
 
     @cached_property
     def _case(self) -> ModelCase:
-        return ModelCase(cased_names(self.tokens))
+        return ModelCase(cased_names(self.tokens), self.dotless_i)
 
     @cached_property
     def _fold(self) -> Recase:

@@ -9,9 +9,9 @@ from graphpipe.letter_case import fold, fold_for
 from graphpipe.types.tokens import Tokens
 
 
-def spelled(letters, words):
+def spelled(letters, words, dotless_i=None):
     tokens = Tokens(("<blk>", *dict.fromkeys(letters)), 0)
-    found = Speller(tokens, None, speller_from_tokens(tokens, None, True)).spell(words)
+    found = Speller(tokens, None, speller_from_tokens(tokens, None, True), dotless_i=dotless_i).spell(words)
     texts = {
         word: "".join(tokens.names[label - 1] for label in found.labels_of(row))
         for row, word in enumerate(found.word)
@@ -54,10 +54,19 @@ def test_a_word_is_spelled_in_the_characters_that_the_model_has(word, written):
         ("ABCDEFGHIJKLMSTRß", ["straße"], ["STRAßE"]),
         ("eé\u0301", ["e\u0301"], ["é"]),
         (["ı", *map(chr, range(0x430, 0x500)), "i", "t"], ["IT"], ["it"]),
+        ("ıichä", ["Ich"], ["ich"]),
+        ("ıiylmazvnä", ["Yılmaz", "Ivan"], ["yılmaz", "ivan"]),
     ],
 )
 def test_of_several_spellings_the_one_that_the_model_writes_is_taken(letters, words, written):
     assert spelled(letters, words) == written
+
+
+@pytest.mark.parametrize(
+    ("letters", "dotless_i", "written"), [("kıizä", True, "kız"), ("kıiz", False, "kiz")]
+)
+def test_a_key_says_whether_the_model_has_the_turkish_i(letters, dotless_i, written):
+    assert spelled(letters, ["KIZ"], dotless_i) == [written]
 
 
 def test_every_hangul_syllable_has_compatibility_jamo():

@@ -12,7 +12,6 @@ from graphpipe.fst.connect import connect
 from graphpipe.fst.renumber import relabelled
 from graphpipe.fst.replace import NO_CALL
 from graphpipe.lang.speller import Speller, note_transliterated
-from graphpipe.letter_case import case_of_most
 from graphpipe.notes import examples
 from graphpipe.types.arrays import Flags, Ints, Records
 from graphpipe.types.fst import EPSILON, Fst
@@ -62,7 +61,7 @@ class Spelled:
 def spell_sources(
     sources: Sequence[Source], tags: dict[str, int], marks: Sequence[str], speller: Speller, lm_words: Symbols
 ) -> tuple[Vocabulary, list[Spelled]]:
-    names = [_names_of(source, tags, lm_words) for source in sources]
+    names = [_names_of(source, tags, speller, lm_words) for source in sources]
     words = Symbols((EPSILON_NAME,)).extended([*(name for own in names for name in own), *marks])
     vocabulary = Vocabulary(words, speller.spell(words.names), slots_by_label(words, tags))
     is_spelled = vocabulary.spellings.covers(len(words))
@@ -80,7 +79,7 @@ def _inputs_of(source: Source) -> list[int]:
     return labels
 
 
-def _names_of(source: Source, tags: dict[str, int], lm_words: Symbols) -> list[str]:
+def _names_of(source: Source, tags: dict[str, int], speller: Speller, lm_words: Symbols) -> list[str]:
     """The name of each of the source's labels. One that no arc has, as in a shared table, is not spelled."""
     arcs, names = source.graph.fst.arcs, source.graph.words.names
     is_used = np.zeros(len(names), bool)
@@ -91,7 +90,7 @@ def _names_of(source: Source, tags: dict[str, int], lm_words: Symbols) -> list[s
             cause = f"the tag {tag[0]} has no grammar."
             raise InputError(source.options.path, None, cause, f"Add +slots.{tag[1]}=FILE.")
     if source.options.match_case and not source.options.runtime:
-        recase = case_of_most(lm_words)
+        recase = speller.case_of(lm_words)
         # A written form has the case that it was given.
         labels = range(len(used)) if source.format == "openfst" else _inputs_of(source)
         for label in labels:
