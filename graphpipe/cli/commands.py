@@ -14,6 +14,7 @@ from .arguments import Request, flag_parser, parse_request
 from .cache import cache_command
 from .completion import complete
 from .help import help_text
+from .second_core import compiling_on_second_core
 from .summary import SAMPLE_NOTICE, changes_text, preview_text, short_path, summary_text
 
 
@@ -71,7 +72,8 @@ def _run(request: Request) -> int:
             steps = api.dry_run(*settings, command=command, config=source, arguments=request.arguments)
             print(preview_text(steps))
             return 0
-        record = api.run(command, *settings, config=source, arguments=request.arguments)
+        with compiling_on_second_core():
+            record = api.run(command, *settings, config=source, arguments=request.arguments)
     except api.ConfigIsSweep:
         return _sweep(request)
     _print_printouts(record)

@@ -19,8 +19,6 @@ from .results import Checksums, NewFile
 _LEAST_BYTES_FOR_THREADS = 1 << 16
 # How many writes the sinks may be behind, so that none waits for another or for the caller.
 _MAX_PENDING = 4
-# A graph of up to this size is read back without the disk.
-_KEPT_IN_MEMORY = 512 << 20
 _STEP = 8 << 20
 
 Sink = Callable[[Any], object]
@@ -28,7 +26,7 @@ Sink = Callable[[Any], object]
 
 def write_file(file: NewFile, path: Path) -> Checksums:
     xxh3, sha256 = xxhash.xxh3_128(), hashlib.sha256()
-    with write_behind(path, _KEPT_IN_MEMORY) as write, ExitStack() as stack:
+    with write_behind(path) as write, ExitStack() as stack:
         sinks: list[Sink] = [sha256.update, write, xxh3.update]
         tee = _Tee([(sink, stack.enter_context(ThreadPoolExecutor(1))) for sink in sinks])
         file.write(cast(BinaryIO, tee))
@@ -69,13 +67,13 @@ class _Tee(io.RawIOBase):
 
 
 @contextmanager
-def write_behind(path: Path, kept_bytes: int = 0) -> Iterator[Callable[[memoryview], None]]:
-    """A function that appends bytes to a new file. Only the first `kept_bytes` stay in the file cache.
+def write_behind(path: Path) -> Iterator[Callable[[memoryview], None]]:
+    """A function that appends bytes to a new file. They do not stay in the file cache.
 
     Linux keeps all that is written in fresh pages, which in a virtual machine can cost more than making the
     graph did. So what has been written is sent on to the disk, and its pages serve again for what follows.
     """
-    released = kept_bytes
+    released = 0
 
     def write(content: memoryview) -> None:
         nonlocal released
@@ -83,7 +81,7 @@ def write_behind(path: Path, kept_bytes: int = 0) -> Iterator[Callable[[memoryvi
             file.write(content[begin : begin + _STEP // 2])
             if file.tell() >= released + _STEP and hasattr(os, "posix_fadvise"):
                 released += _STEP
-                os.posix_fadvise(file.fileno(), kept_bytes, released - kept_bytes, os.POSIX_FADV_DONTNEED)
+                os.posix_fadvise(file.fileno(), 0, released, os.POSIX_FADV_DONTNEED)
 
     with path.open("wb") as file:
         yield write

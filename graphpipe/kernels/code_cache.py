@@ -26,6 +26,7 @@ from numba.core.serialize import dumps
 from numba.core.typing import Signature
 
 from .installed import PORTABLE_CPU, SUBFOLDER, installed_base
+from .jit import when_compiling_begins
 
 _CONSTANTS = (int, float, np.generic, np.dtype, np.ndarray)
 _COMPILER = f"{sys.implementation.cache_tag}-numba{numba.__version__}"
@@ -106,6 +107,8 @@ def _announce_compiling() -> None:
     with suppress(OSError):
         (_folder() / f"announced-{version('graphpipe-asr')}-{_COMPILER}").touch(exist_ok=False)
         logging.getLogger("graphpipe").info("Compiling kernels for this machine, each at its first use.")
+        for listener in when_compiling_begins:
+            listener(_folder().parents[len(SUBFOLDER.parts) - 1])
 
 
 @cache
@@ -138,7 +141,9 @@ def _folder() -> Path:
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
             return folder
-    return Path(_folder_for_this_process().name)
+    folder = Path(_folder_for_this_process().name, SUBFOLDER)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 @cache

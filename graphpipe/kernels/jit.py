@@ -3,11 +3,14 @@
 import threading
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _first_call = threading.RLock()
+# Called once for each release, with the value of NUMBA_CACHE_DIR under which the compiled code is kept.
+when_compiling_begins: list[Callable[[Path], None]] = []
 
 
 def kernel(function: Function) -> Function:
