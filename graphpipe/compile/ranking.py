@@ -17,7 +17,7 @@ def dictionary_order(spellings: Spellings) -> Ints:
     for length in range(lengths.max(initial=0), 0, -1):
         order = np.concatenate([by_length[length], order])
         order = order[np.argsort(labels[spellings.offsets[order] + (length - 1)], kind="stable")]
-    return order
+    return np.concatenate([by_length[0], order])  # the search spells an epsilon arc with no token
 
 
 def ambiguity_marks(spellings: Spellings) -> Ints:

@@ -47,7 +47,8 @@ def _number_suffixes(spellings: Spellings) -> tuple[Ints, Ints]:
     """One length after another: suffixes of two lengths are never equal, so each table stays small."""
     suffix_at = np.empty_like(spellings.labels)
     suffixes = GrowingArray(np.int32, room=2 * len(spellings.labels))
-    firsts, positions = spellings.offsets[:-1], spellings.offsets[1:] - 1
+    spelled = np.flatnonzero(np.diff(spellings.offsets))
+    firsts, positions = spellings.offsets[spelled], spellings.offsets[spelled + 1] - 1
     rests: Ints = np.full(len(positions), NO_SUFFIX, np.int32)
     while len(positions):
         table = PairTable.empty(len(positions))
