@@ -1,4 +1,4 @@
-"""A first run compiles on two cores: a second process takes the kernels of TLG, and then those of LG.
+"""A first run compiles on two cores: a second process takes the kernels of LG and TLG meanwhile.
 
 Numba compiles under one lock, so a thread cannot do this. The two processes meet in the folder of compiled
 kernels, where each kernel has a lock. The build does not depend on the second one.
@@ -41,19 +41,16 @@ def build_tiny_graph() -> None:
     """It calls the kernels with the same types as any graph. With one arc, a column would be contiguous."""
     from graphpipe.compile.ctc.expand import expand
     from graphpipe.compile.direct.build import build_directly
-    from graphpipe.compile.emptiness import accepts_tokens
-    from graphpipe.export.contract import Contract, checked, checked_epsilon_order
+    from graphpipe.export.contract import Contract, checked
     from graphpipe.formats.openfst import write_vector_fst
     from graphpipe.types.fst import Fst, make_arcs
     from graphpipe.types.lexicon import Lexicon, Spellings
     from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
     loop = Fst.from_arcs([0, 0], make_arcs(1, 1, [0, 1], 0), [0])
+    build_directly(loop, Lexicon(Symbols((EPSILON_NAME, "a")), Spellings.of([1], [[1]])))
     tlg = expand(loop, "standard", blank_label=2)
     write_vector_fst(BytesIO(), checked(tlg, Contract(columns=2, blank_label=2, num_outputs=2)))
-    checked_epsilon_order(loop)
-    accepts_tokens(loop)
-    build_directly(loop, Lexicon(Symbols((EPSILON_NAME, "a")), Spellings.of([1], [[1]])))
 
 
 if __name__ == "__main__":

@@ -160,7 +160,7 @@ def _tidy(text: str) -> str:
     """End each line, with no blanks at its edges. A run of blanks becomes one: a tab if it holds any."""
     text = f"\n{text}\n"
     for untidy, tidy in [("  ", " "), (" \t", "\t"), ("\t ", "\t"), ("\t\t", "\t")]:
-        while untidy in text:
+        while tidy in text and untidy in text:  # one character is much quicker to look for
             text = text.replace(untidy, tidy)
     for untidy in (" \n", "\n ", "\t\n", "\n\t"):
         text = text.replace(untidy, "\n")
@@ -263,9 +263,9 @@ def _refuse_other_fields(path: Path, text: str, numbers: Ints) -> None:
 
 
 def number_words(text: str) -> tuple[Symbols, Ints, Ints]:
-    fields = text.replace("\n", " ").split(" ")[:-1]
+    fields = itertools.chain.from_iterable(line.split(" ") for line in text.split("\n")[:-1])
     ids: dict[str, int] = defaultdict(itertools.count().__next__)
-    word_ids = np.fromiter(map(ids.__getitem__, fields), np.int32, len(fields))
+    word_ids = np.fromiter(map(ids.__getitem__, fields), np.int32)
     characters = np.frombuffer(text.encode(), np.uint8)
     after_words = characters[(characters == ord(" ")) | (characters == ord("\n"))]
     offsets = np.concatenate([[0], np.flatnonzero(after_words == ord("\n")) + 1])
