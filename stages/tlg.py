@@ -23,5 +23,5 @@ class ExpandLG(Stage):
         if is_hybrid(pipeline):
             raise ConfigError("A Kaldi model has no TLG.", "Ask for G or LG, or build its HCLG.")
 
-    def run(self, tokens: Tokens, lexicon: Lexicon, topology: TopologyName, LG: Fst) -> FstStream:
+    def run(self, tokens: Tokens, topology: TopologyName, lexicon: Lexicon, LG: Fst) -> FstStream:
         return passing_blanks(expand(LG, topology, tokens.blank_label), tokens, Passed.of(tokens, lexicon))
