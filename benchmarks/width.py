@@ -2,6 +2,7 @@
 
 import argparse
 import gzip
+import json
 import random
 import shutil
 import sys
@@ -17,7 +18,7 @@ command, *words = sys.argv[1:]
 graphpipe.run(command, *(w for w in words if "=" in w), arguments=[w for w in words if "=" not in w])
 """
 _TOPOLOGIES = ("compact", "eesen", "minimal", "selfless")
-_TARGETS = ("wenet", "paddlespeech", "funasr", "sherpa_onnx", "k2")
+_TARGETS = ("wenet", "paddlespeech", "funasr", "sherpa_onnx", "k2", "python")
 _TAGGED_WORD = "w100"
 
 
@@ -88,6 +89,29 @@ def features(workload: Workload, bench: Bench) -> dict[str, list[str]]:
         "slot from ARPA": slot("slot/lm.arpa"),
         "letters, no lexicon": ["build", *letters],
         "letters, open vocabulary": ["build", *letters, "open_vocabulary=true"],
+        "slot from CSV, written forms": [
+            *slot("phrases.csv"),
+            "+slots.X.columns={spoken:spoken,written:written}",
+            "written_forms=true",
+        ],
+        "run-time slot and hotwords, decode": [
+            "decode",
+            f"lm.arpa={files}/tagged.arpa",
+            "+slots.X.runtime=true",
+            "target=python",
+            *speech,
+            f"eval.lists={files}/lists.jsonl",
+        ],
+        "lm.grammar": ["build", without_arpa, f"lm.grammar={files}/phrases.gram"],
+        "lm.unit=token": [
+            "build",
+            without_arpa,
+            *letters,
+            f"lm.text={files}/text.txt",
+            "lm.unit=token",
+            "lm.order=6",
+        ],
+        "max_graph_size": ["build", f"max_graph_size={workload.arpa.stat().st_size}"],
         "hotwords": ["build", f"hotwords.file={phrases}"],
         "silence": ["build", "lang.silence=t0"],
         **{f"topology={name}": ["build", f"topology={name}"] for name in _TOPOLOGIES},
@@ -119,6 +143,9 @@ def write_further_files(workload: Workload, bench: Bench) -> Path:
     measure([*draw_text, workload.arpa, 20 * len(words), 0, folder / "text.txt"])
     speak = [sys.executable, "-m", "benchmarks.synthetic_speech", workload.tokens, workload.lexicon]
     measure([*speak, folder / "text.txt", folder], FOLDER.parent)
+    lists = {"hotwords": list(map(" ".join, phrases[:100])), "slots": {"X": "phrases.txt"}}
+    rows = (json.dumps({"id": row[0]} | lists) for row in read_fields(folder / "transcripts.txt"))
+    (folder / "lists.jsonl").write_text("\n".join(rows))
     parts = ["intermediates=[L,G]", f"out={folder}/parts", f"cache_dir={bench.cache}"]
     measure([GRAPHPIPE, *workload.settings, *parts])
     measure(["fstprint", folder / "parts/G.fst", folder / "G.txt"])
@@ -129,6 +156,9 @@ def write_grammars(phrases: list[list[str]], folder: Path, bench: Bench) -> None
     """The same phrases in each format that a slot can have."""
     lines = [" ".join(words) for words in phrases]
     (folder / "phrases.txt").write_text("\n".join(lines))
+    (folder / "phrases.csv").write_text(
+        "spoken,written\n" + "".join(f"{line},{line.upper()}\n" for line in lines)
+    )
     (folder / "phrases.gram").write_text(f"#JSGF V1.0;\ngrammar x;\npublic <x> = {' | '.join(lines)};\n")
     with (folder / "phrases.fst.txt").open("w") as file:
         states = count(2)
