@@ -27,8 +27,8 @@ class Decode(Stage):
     def run(
         self, emissions: Emissions, search_graph: "SearchGraph", lists: dict[str, RequestLists] | None = None
     ) -> "list[DecodedUtterance]":
+        from graphpipe.decode.contexts import Contexts
         from graphpipe.decode.decoding import decode_all
-        from graphpipe.decode.requests import Contexts
 
         contexts = Contexts(search_graph, lists)
         decoding = decode_all(emissions, contexts, may_widen=not registered_targets()[self.target].fixed_beam)

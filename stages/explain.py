@@ -64,7 +64,7 @@ class GatherFixedPhrases(Stage):
         return any(options.runtime for options in self.slots.values())
 
     def run(self, search_graph: "SearchGraph") -> "Context":
-        from graphpipe.decode.context import make_context
+        from graphpipe.decode.request import make_context
 
         return make_context(search_graph, {}, [])
 
@@ -122,7 +122,7 @@ class ExplainUtterances(_Explain):
         search_graph: "SearchGraph",
         lists: dict[str, RequestLists] | None = None,
     ) -> Printout:
-        from graphpipe.decode.requests import Contexts
+        from graphpipe.decode.contexts import Contexts
         from graphpipe.explain.utterance import Judge, explain_utterances
 
         may_widen = not registered_targets()[self.target].fixed_beam

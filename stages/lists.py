@@ -51,7 +51,7 @@ class CheckLists(Stage):
         return bool(pipeline.sources("lists")) or any(options.runtime for options in self.slots.values())
 
     def run(self, search_graph: "SearchGraph", lists: dict[str, RequestLists] | None = None) -> None:
-        from graphpipe.decode.requests import Contexts
+        from graphpipe.decode.contexts import Contexts
 
         if names := [slot.name for slot in search_graph.runtime_slots]:
             note("lists", f"filled for each request, which only target=python can do: {examples(names)}")

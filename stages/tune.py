@@ -88,7 +88,7 @@ class Tune(_TuneStage, SearchKeys):
         lists: dict[str, RequestLists] | None = None,
         hotword_entries: HotwordEntries | None = None,
     ) -> FollowUp:
-        from graphpipe.decode.requests import Contexts
+        from graphpipe.decode.contexts import Contexts
         from graphpipe.decode.scoring import fingerprint
         from graphpipe.decode.tuning import Tuning, boost_key
 

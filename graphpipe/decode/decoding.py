@@ -13,9 +13,9 @@ from graphpipe.types.artifact import artifact
 from graphpipe.types.emissions import Emissions
 
 from .context import Context
+from .contexts import Contexts
 from .greedy import TokenText
 from .pruning import Pruning
-from .requests import Contexts
 from .result import Result
 from .spans import Span
 from .stream import Stream

@@ -14,9 +14,9 @@ import numpy as np
 from graphpipe.formats.request_lists import RequestLists
 from graphpipe.grammar.reject import reject_labels
 
+from .contexts import Contexts
 from .graph import Mark, SearchGraph
 from .references import References
-from .requests import Contexts
 from .search.network import NO_CALL, NO_STATE, Network
 from .search.state import NONE, Graph
 from .spans import PhraseFinder, Span, Units

@@ -14,9 +14,10 @@ from graphpipe.grammar.hotwords.read import hotword_entries
 from graphpipe.parallel import available_cores, limit_threads, ordered_map
 from graphpipe.types.emissions import as_scores, without_padding
 
-from .context import Context, make_context
+from .context import Context
 from .folder import read_graph
 from .pruning import Pruning
+from .request import make_context
 from .result import Result
 from .stream import Stream
 

@@ -11,11 +11,11 @@ from graphpipe.notes import note
 from graphpipe.types.emissions import Emissions
 from graphpipe.types.lexicon import Lexicon
 
+from .contexts import Contexts
 from .decoding import decode_all
 from .graph import SearchGraph
 from .prepare import network_of_grammar
 from .references import References
-from .requests import Contexts
 
 # Of strengths that tie, the first is taken.
 STRENGTHS = (1.0, 1.2, 0.85, 1.5, 0.7, 2.0)

@@ -13,11 +13,11 @@ from graphpipe.types.emissions import Emissions
 
 from .alignment import count_errors
 from .context import Context
+from .contexts import Contexts
 from .decoding import best_path
 from .graph import Weights
 from .pruning import Pruning
 from .references import References
-from .requests import Contexts
 from .reweigh import Reweighing
 from .surface import Place, descend
 

@@ -10,12 +10,13 @@ from typing import Literal
 import numpy as np
 
 from graphpipe.columns import aligned
-from graphpipe.decode.context import Context, make_context
+from graphpipe.decode.context import Context
+from graphpipe.decode.contexts import Contexts
 from graphpipe.decode.decoding import BestPath, best_path
 from graphpipe.decode.prepare import network_of_grammar
 from graphpipe.decode.pruning import Pruning
 from graphpipe.decode.references import References
-from graphpipe.decode.requests import Contexts
+from graphpipe.decode.request import make_context
 from graphpipe.errors import ConfigError
 from graphpipe.grammar.marks import MarkedGrammar
 from graphpipe.grammar.reject import REJECT_WORD, reject_labels

@@ -22,8 +22,8 @@ class Python(Target):
         return {GRAPH_FILE: lg.network._replace(memory_bytes=lg.network.memory_bytes - lg.memory_bytes)}
 
     def run(self, search_graph: "SearchGraph") -> OutputFiles:
-        from graphpipe.decode.context import make_context
         from graphpipe.decode.folder import GRAPH_FILE, INDEX_FILE, StoredGraph
+        from graphpipe.decode.request import make_context
 
         if search_graph.runtime_slots and (dropped := make_context(search_graph, {}, []).dropped):
             shown = examples([entry.phrase for entry in dropped])

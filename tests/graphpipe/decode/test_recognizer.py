@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -241,3 +242,16 @@ def test_a_later_format_and_a_static_graph_are_named(run, folder):
         Recognizer(folder)
     with pytest.raises(GraphpipeError, match="target=python"):
         Recognizer(run(sample_settings() | {"out": str(folder.parent / "static")}).out)
+
+
+def test_a_folder_of_format_version_1_opens_whole():
+    """It was built once, and stays as it is."""
+    recognizer = Recognizer(Path(__file__).parent / "stored_folder")
+    context = recognizer.context(slots={"NAME": ["Abba"]}, hotwords=["baba"])
+    heard = [
+        recognizer.decode(clear_speech(list(recognizer.tokens), spoken), context)
+        for spoken in ("cab|bac", "cab|abba|", "ab|baba|ccc")
+    ]
+    assert [result.written for result in heard] == ["cab Bác", "cab Abba", "ab baba ccc"]
+    assert [(slot.name, slot.spoken, slot.start) for slot in heard[0].slots] == [("NAME", "bac", 0.32)]
+    assert [result.cost for result in heard] == pytest.approx([4.728, 4.728, 12.772], abs=1e-3)

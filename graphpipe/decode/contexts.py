@@ -8,8 +8,9 @@ from graphpipe.grammar.hotwords.read import HotwordEntries, hotword_entries
 from graphpipe.notes import examples, warn
 from graphpipe.parallel import limit_threads
 
-from .context import Context, Dropped, make_context
+from .context import Context, Dropped
 from .graph import SearchGraph
+from .request import make_context
 
 # Utterances often share their lists: those of one user, for example.
 _CONTEXTS_KEPT = 1024
