@@ -18,6 +18,7 @@ from graphpipe.types.tokens import Tokens, is_special
 
 from .alphabet import byte_table, cased_names, plain_names
 from .automatic import AutomaticSpeller, Spell
+from .positions import as_one_word
 from .transliterate import Transliterator, spelled_in_a_row
 
 
@@ -57,6 +58,7 @@ class Speller:
             if readings:
                 owners, phrases = zip(*readings, strict=True)
                 found = spelled_in_a_row(phrases, lambda parts: self._trace_as_written(parts).spellings)
+                found = as_one_word(found, self.tokens)
                 plain_forms |= {owners[row]: " ".join(phrases[row]) for row in found.word[::-1].tolist()}
                 spellings = spellings.followed_by(found.renumbered(np.array(owners)).distinct())
         return Traced(spellings, is_given, is_recased, plain_forms)

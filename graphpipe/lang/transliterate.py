@@ -14,7 +14,7 @@ _MAX_FREE_BREAKS = 3
 _MAX_SPELLINGS = 16
 _BREAK = "\0"
 _APOSTROPHES = "'’‘ʼʻ´`′"
-_SILENT_AT_EDGES = ',!"“”„«»'
+_SILENT_AT_EDGES = ',;?!"“”„«»'
 # Without its mark, 3.5 or 1-2 would be another number.
 _MARK_IN_NUMBER = re.compile(f"[0-9]?{_BREAK}[0-9]")
 
