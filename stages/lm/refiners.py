@@ -11,6 +11,8 @@ from graphpipe.errors import ConfigError, InputError
 from graphpipe.formats.arpa.read import read_arpa
 from graphpipe.formats.jsgf.imports import imported_files
 from graphpipe.formats.jsgf.read import is_grammar, read_jsgf
+from graphpipe.grammar.slots.options import SlotOptions
+from graphpipe.grammar.slots.sources import format_of
 from graphpipe.grammar.slots.tags import tag_test
 from graphpipe.lm.corpus import CutText, as_words
 from graphpipe.lm.from_grammar import model_of_grammar
@@ -33,6 +35,11 @@ KIND_OF_SUFFIX = {".arpa": "arpa", ".lm": "arpa"} | dict.fromkeys(
 )
 
 
+def _kind_of(file: object) -> str:
+    kinds = (KIND_OF_SUFFIX.get(suffix) for suffix in Path(str(file).lower()).suffixes)
+    return next(filter(None, kinds), "text")
+
+
 class MixedLm(Options):
     """One entry of `lm.mix`."""
 
@@ -50,8 +57,7 @@ class MixedLm(Options):
         entry = {"file": entry} if isinstance(entry, str | Path) else entry
         if not (isinstance(entry, dict) and "file" in entry):
             return entry
-        kinds = (KIND_OF_SUFFIX.get(suffix) for suffix in Path(str(entry["file"]).lower()).suffixes)
-        kind = next(filter(None, kinds), "text")
+        kind = _kind_of(entry["file"])
         return {kind if key == "file" else key: value for key, value in entry.items()}
 
     @model_validator(mode="after")
@@ -177,6 +183,13 @@ class MixLms(Stage):
         cut_text: CutText,
     ) -> NgramModel:
         if entry.grammar:
+            if (
+                _kind_of(entry.grammar) != "grammar"
+                and format_of(SlotOptions(file=entry.grammar)) == "phrases"
+            ):
+                cause = "this is a list, and lm.mix takes only JSGF or SRGS as a grammar."
+                remedy = "Give its phrases, one a line, as {text:FILE}, or give the list to a slot."
+                raise InputError(entry.grammar, None, cause, remedy)
             graph = read_jsgf(entry.grammar, entry.rule, "rule", tag_test(self.slots), joins_public=True)
             model = model_of_grammar(graph, self.order or DEFAULT_ORDER)
             note_size("from a grammar", model)

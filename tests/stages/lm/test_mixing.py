@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from graphpipe.errors import ConfigError
+from graphpipe.errors import ConfigError, InputError
 from tests.support.builders import Task
 from tests.support.lms import PlainLm, figures, random_text
 
@@ -97,3 +97,8 @@ def test_wrong_settings_are_refused(make_lm, write, keys, message):
 def test_cutoffs_without_text_are_refused(make_lm):
     with pytest.raises(ConfigError, match="applies to text"):
         make_lm(arpa="lm.arpa", cutoffs=1)
+
+
+def test_a_list_is_not_taken_as_a_grammar(make_lm, write):
+    with pytest.raises(InputError, match="this is a list"):
+        make_lm(text=write("a b\n"), mix=[{"grammar": write("play jazz,3\nstop,1\n", "list.csv")}])

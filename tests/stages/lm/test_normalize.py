@@ -124,3 +124,12 @@ def test_transcripts_take_the_same_step(run, write):
     expected = figures(run(settings | {"eval.text": str(clean)}, "decode"), "perplexity")
     record = run(settings | {"eval.text": written, "eval.normalize": True}, "decode")
     assert figures(record, "perplexity") == expected
+
+
+def test_it_is_refused_where_it_would_change_nothing(run, make_lm, write, tmp_path):
+    arpa, text = PlainLm.random(0, "abc", 2).write(tmp_path / "main.arpa"), write("A 2.\n")
+    for keys in ({}, {"lm.mix": arpa}, {"eval.text": text, "eval.normalize": False}):
+        with pytest.raises(ConfigError, match="no text to work on"):
+            run({"lm.arpa": arpa, "lm.normalize": True} | keys, "lm")
+    assert ("two",) in make_lm(arpa=arpa, mix=text, normalize=True).ngrams
+    run({"lm.arpa": arpa, "lm.normalize": True, "eval.text": text}, "lm")
