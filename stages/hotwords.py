@@ -9,10 +9,10 @@ from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage, setting
 from graphpipe.formats.phrases import read_phrases
 from graphpipe.formats.tables import Layout, layout_of
 from graphpipe.grammar.hotwords.aliases import writing_aliases
+from graphpipe.grammar.hotwords.any_case import apply_in_any_case
 from graphpipe.grammar.hotwords.boost import costs_in
 from graphpipe.grammar.hotwords.gains import DefaultGain, HotwordList
 from graphpipe.grammar.hotwords.in_tokens import boost_in_tokens, spell_in_tokens, usual_costs
-from graphpipe.grammar.hotwords.penalties import apply_hotwords
 from graphpipe.grammar.hotwords.read import (
     DROPPED_FILE,
     MAX_SAFE_BOOST,
@@ -120,7 +120,7 @@ class BoostHotwords(_HotwordStage):
         if lexicon.of_tokens:
             boosted, origins = boost_in_tokens(G, lexicon, provenance.backoff_state, hotwords)
         else:
-            boosted, origins = apply_hotwords(G, provenance.backoff_state, hotwords)
+            boosted, origins = apply_in_any_case(G, lexicon.words, provenance.backoff_state, hotwords)
         boosted = writing_aliases(boosted, lexicon)
         added = boosted.num_arcs - G.num_arcs
         detail("hotwords", f"{added:,} arcs added to G", arcs=added)

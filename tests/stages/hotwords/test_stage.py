@@ -142,3 +142,15 @@ def test_a_large_gain_does_not_push_what_was_said_out_of_a_decoders_beam(run, tm
     heard = kaldi_decoder(out / "TLG.fst", [clear_speech(LETTERS, each, margin=4) - 4 for each in spoken])
     words = read_table(out / "words.txt")
     assert [[words[word] for word in each] for each in heard] == [["bad", "cab"], ["dddabcdabcd"]]
+
+
+@pytest.mark.parametrize("boost", [3, -3])
+@pytest.mark.parametrize("hotword", ["bad cab", "Bad Cab", "BAD cab"])
+def test_a_hotword_gains_as_much_in_a_slot_of_another_letter_case(build, tmp_path, hotword, boost):
+    (tmp_path / "songs.txt").write_text("Bad Cab\n")
+    slot = {"slots": {"SONG": str(tmp_path / "songs.txt")}}
+    ngrams = NGRAMS | {("<SONG_SLOT>",): (-1, None)}
+    plain = build(None, slot, ngrams=ngrams)("bad|cab|")
+    boosted = build(f"{hotword}\t{boost}\n", slot, ngrams=ngrams)("bad|cab|")
+    assert len(plain) == 2
+    assert boosted == pytest.approx({words: cost - boost for words, cost in plain.items()}, abs=1e-2)
