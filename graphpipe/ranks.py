@@ -33,3 +33,8 @@ class GrammarRank(IntEnum):
 class LgRank(IntEnum):
     SLOT_TRIM = 100
     SEPARATORS = 500
+
+
+class SearchGraphRank(IntEnum):
+    MODEL = 100
+    UNSEEN_TLG = 200

@@ -8,6 +8,7 @@ from graphpipe.engine.stage import BUILD_COMMANDS, Pipeline, Stage
 from graphpipe.formats.request_lists import RequestLists
 from graphpipe.formats.transcripts import transcripts_text
 from graphpipe.notes import warn
+from graphpipe.ranks import SearchGraphRank
 from graphpipe.target import ChosenTarget, registered_targets
 from graphpipe.types.emissions import Emissions
 
@@ -41,6 +42,7 @@ class WarnOfChangedTLG(Stage):
 
     name = "unseen_TLG"
     gives = ("search_graph",)
+    rank = SearchGraphRank.UNSEEN_TLG
     stored = False
 
     def applies_in(self, pipeline: Pipeline) -> bool:

@@ -18,6 +18,7 @@ from graphpipe.formats.ark import write_matrix
 from graphpipe.formats.emissions import read_emissions
 from graphpipe.formats.recordings import find_recordings
 from graphpipe.progress import with_progress
+from graphpipe.ranks import SearchGraphRank
 from graphpipe.types.emissions import Emissions
 from graphpipe.types.tokens import Tokens
 
@@ -56,6 +57,7 @@ class NameModel(Stage):
 
     name = "model_of_graph"
     gives = ("search_graph",)
+    rank = SearchGraphRank.MODEL
     stored = False
 
     def applies_in(self, pipeline: Pipeline) -> bool:

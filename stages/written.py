@@ -11,7 +11,7 @@ from .keys import WrittenForms
 class KeepWritten(Stage):
     """Its result is the same for every target, so they share the G that is made with it."""
 
-    name = "written_forms"
+    name = "keeps_written"
     gives = ("keeps_written",)
 
     target: ChosenTarget

@@ -64,7 +64,8 @@ class Config:
 
     def _keys_read_by(self, stages: Sequence[Stage]) -> set[str]:
         keys = {key for stage in stages for key in stage.fields_by_key()}
-        folders = {folder for stage in stages for _, path in stage.input_files() for folder in path.parents}
+        paths = [path for stage in stages if stage.applies() for _, path in stage.input_files()]
+        folders = {folder for path in paths for folder in path.parents}
         return keys | {"data_dir"} if self.run.data_dir in folders else keys
 
 

@@ -26,10 +26,11 @@ BY_CHARACTERS = {
     "byte fallback": (["▁", "a", *BYTES], "aé", {"▁ a <0xC3> <0xA9>"}),
     "upper-case model": (["|", "A", "S"], "aß", {"A S S |"}),
     "lower-case model": (["|", "a", "é"], "AÉ", {"a é |"}),
-    "cased model": (["|", "a", "A", "b", "C"], "Aa", {"A a |"}),
+    "cased model": (["|", "a", "A", "b", "C"], "Aa", {"A a |", "a a |", "A A |"}),
     "cased model that lacks a capital": (["|", "a", "A", "b", "C"], "Ba", {"b a |"}),
     "case before bytes": (["▁", "A", *BYTES], "a", {"▁ A"}),
-    "missing letter": (["|", "a"], "a-a", set()),
+    "missing letter": (["|", "a"], "aba", set()),
+    "missing hyphen": (["|", "a"], "a-a", {"a a |", "a | a |"}),
     "separator inside a word": (["|", "a"], "a|a", set()),
     "full-width letter": (["|", "a"], "ａ", {"a |"}),
     "angle brackets": (["<", ">", "a", "<a>"], "<a>", set()),
@@ -183,7 +184,7 @@ WENET_MODEL = Public("wenet-units/librispeech.train_960_unigram5000.bpemodel")
     ("tokens", "options", "word", "expected"),
     [
         ("icefall-bpe500/bpe.model", {}, "hello", {"▁HE LL O"}),
-        ("icefall-bpe500/bpe.model", {}, "e-mail", set()),
+        ("icefall-bpe500/bpe.model", {}, "e-mail", {"▁E M A IL", "▁E ▁MA IL"}),
         ("icefall-bpe500/bpe.model", {}, "\u200b", set()),
         ("nemo-bpe512/tokenizer.model", {"blank": "last"}, "HELLO", {"▁he ll o"}),
         ("icefall-bbpe/bbpe.model", {}, "你好", {"▁你 好", "你 好", "▁你 ▁好"}),
@@ -191,7 +192,7 @@ WENET_MODEL = Public("wenet-units/librispeech.train_960_unigram5000.bpemodel")
         ("wenet-units/librispeech.words.txt", {"tokenizer": WENET_MODEL}, "jazz", {"▁JA ZZ"}),
         ("wenet-units/units.txt", {"tokenizer": WENET_MODEL}, "你好", {"你 好"}),
         ("wenet-units/paraformer.words.txt", {}, "Singapore", {"singapore"}),
-        ("wenet-units/aishell2.words.txt", {}, "Ａ", {"Ａ <space>"}),
+        ("wenet-units/aishell2.words.txt", {}, "Ａ", {"Ａ <space>", "a <space>"}),
     ],
 )
 def test_real_models(tmp_path, tokens, options, word, expected):

@@ -136,7 +136,7 @@ def test_stochasticity_is_that_of_fstisstochastic(tmp_path, run):
             fstisstochastic || true""",
         tmp_path,
     )
-    figures = slot_notes(record)[-1]
+    (figures,) = (figures for figures in slot_notes(record) if "stochasticity_before" in figures)
     found = figures["stochasticity_before"] + figures["stochasticity_after"]
     assert found == pytest.approx(list(map(float, printed.split())), abs=1e-4)
 
