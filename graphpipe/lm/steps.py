@@ -13,7 +13,7 @@ from graphpipe.types.ngrams import NgramModel
 from graphpipe.types.symbols import Symbols
 from graphpipe.units import counted
 
-from .corpus import FIRST_WORD, Corpus
+from .corpus import FIRST_WORD, Corpus, Unit
 from .kneser_ney import estimate
 from .tagging import SlotPhrases, note_tags, tag_corpus
 
@@ -27,8 +27,17 @@ def ngrams_for(user: str, lm: NgramModel | WordGraph) -> NgramModel:
     return lm
 
 
+def name_of_unit(unit: Unit | None) -> str:
+    return {"char": "character", "token": "token", "nemo": "token"}.get(unit or "", "word")
+
+
 def model_of_text(
-    path: Path, corpus: Corpus, order: int, cutoffs: Sequence[int], slots: SlotPhrases | None
+    path: Path,
+    corpus: Corpus,
+    order: int,
+    cutoffs: Sequence[int],
+    slots: SlotPhrases | None,
+    unit: Unit | None,
 ) -> NgramModel:
     if slots:
         corpus = tag_corpus(corpus, slots)
@@ -37,7 +46,7 @@ def model_of_text(
     if len(model.words) == FIRST_WORD < len(corpus.words):
         raise InputError(path, None, "lm.cutoffs leaves none of its words.", "Lower the first cut-off.")
     sentences, words = corpus.num_sentences, corpus.num_words
-    source = f"from {counted(words, 'word')} in {counted(sentences, 'sentence')}"
+    source = f"from {counted(words, name_of_unit(unit))} in {counted(sentences, 'sentence')}"
     note_size(source, model, words=words, sentences=sentences)
     return model
 

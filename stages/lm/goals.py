@@ -9,7 +9,7 @@ from graphpipe.formats.arpa.write import write_arpa
 from graphpipe.lm.corpus import CutText, as_words
 from graphpipe.lm.normalize import Normalizer
 from graphpipe.lm.scoring import perplexity
-from graphpipe.lm.steps import ngrams_for
+from graphpipe.lm.steps import name_of_unit, ngrams_for
 from graphpipe.lm.tagging import SlotPhrases, tag_corpus
 from graphpipe.lm.text_file import is_transcripts, read_test_text
 from graphpipe.notes import note
@@ -103,11 +103,12 @@ class MeasurePerplexity(Stage):
         else:
             text = read_test_text(self.transcripts, self.unit, has_ids, transcript_normalizer)
             text = tag_corpus(text, slot_phrases)
-        text = (cut_test_text or cut_text)(text)
+        cut = cut_test_text or cut_text
+        text, unit = cut(text), name_of_unit(self.unit if cut is as_words else "token")
         value, unknown = perplexity(model, text)
         words, rate = text.num_words, unknown / text.num_words
         source = "eval.text" if has_ids else "eval.text, read as sentences without ids"
         source += ", with each slot as one word" if slot_parser or slot_phrases else ""
-        line = f"{value:,.2f} on {source}; {unknown:,} of {counted(words, 'word')} unknown ({rate:.2%})"
+        line = f"{value:,.2f} on {source}; {unknown:,} of {counted(words, unit)} unknown ({rate:.2%})"
         note("perplexity", line, perplexity=value, words=words, unknown_words=unknown, unknown_rate=rate)
         return value

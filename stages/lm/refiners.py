@@ -185,7 +185,7 @@ class MixLms(Stage):
         if entry.grammar:
             if (
                 _kind_of(entry.grammar) != "grammar"
-                and format_of(SlotOptions(file=entry.grammar)) == "phrases"
+                and format_of(SlotOptions.model_validate({"file": entry.grammar})) == "phrases"
             ):
                 cause = "this is a list, and lm.mix takes only JSGF or SRGS as a grammar."
                 remedy = "Give its phrases, one a line, as {text:FILE}, or give the list to a slot."
@@ -202,7 +202,9 @@ class MixLms(Stage):
                 main,
                 cut_text(read_corpus(entry.text, self.unit, entry.ids, "its lm.mix entry's ids", normalizer)),
             )
-            return model_of_text(entry.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slots)
+            return model_of_text(
+                entry.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slots, self.unit
+            )
         assert entry.arpa
         model = model_in_case_of(main, read_arpa(entry.arpa))
         return cut_to_order(model, self.order or model.order)

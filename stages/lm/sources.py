@@ -86,7 +86,9 @@ class EstimateLm(Stage):
         if is_grammar(self.text):
             raise InputError(self.text, None, "this is a grammar, not text.", "Give it as lm.grammar.")
         corpus = cut_text(read_corpus(self.text, self.unit, self.has_ids, normalizer=normalizer))
-        return model_of_text(self.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slot_phrases)
+        return model_of_text(
+            self.text, corpus, self.order or DEFAULT_ORDER, self.cutoffs, slot_phrases, self.unit
+        )
 
 
 class CutIntoTokens(Stage):

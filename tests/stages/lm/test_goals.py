@@ -165,3 +165,13 @@ def test_the_forms_of_irstlm_are_not_taken_for_arpa(make_lm, write, form):
 def test_reserved_symbols_are_counted(run, write, key, content, said):
     stages = run(LANG | {key: write(content), "data_dir": str(SAMPLE_DIR)}).stages
     assert any(said in note.text for stage in stages for note in stage.notes)
+
+
+@pytest.mark.parametrize(("unit", "name"), [("word", "words"), ("char", "characters"), ("token", "tokens")])
+def test_the_summary_names_what_it_counts(run, write, unit, name):
+    text = write("play some jazz\nstop it\n")
+    tokens = {"lang.tokens": write((SAMPLE_DIR / "lang_char/tokens.txt").read_bytes(), "tokens.txt")}
+    record = run(tokens | {"lm.text": text, "lm.unit": unit, "eval.text": text, "eval.text_ids": False}, "lm")
+    lines = "\n".join(note.text for stage in record.stages for note in stage.notes)
+    assert re.search(rf"from \d+ {name} in 2 sentences", lines)
+    assert re.search(rf"of \d+ {name} unknown", lines)

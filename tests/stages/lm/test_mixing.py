@@ -80,7 +80,7 @@ def test_fitted_weights_are_the_best(run, write, tmp_path, fixed):
     [
         ({"mix": [{"text": "a", "weight": 0.6}, {"text": "b", "weight": 0.4}]}, "sum to less than 1"),
         ({"mix": [{"text": "a", "weight": 0}]}, "greater than 0"),
-        ({"mix": [{"weight": 0.5}]}, "either arpa or text"),
+        ({"mix": [{"weight": 0.5}]}, "either arpa, text or grammar"),
         ({"mix_dev": "dev.txt"}, "no weight to fit"),
         ({"arpa": "a.arpa"}, "lm.arpa and lm.text are set"),
         ({"cutoffs": [2, 1]}, "none below the one before"),
