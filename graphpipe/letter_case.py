@@ -45,9 +45,29 @@ def fold(word: str, turkic: bool = False) -> str:
     return normalize("NFC", lower(normalize("NFD", word), turkic).casefold().replace("i\u0307", "i"))
 
 
+fold_turkic = partial(fold, turkic=True)
+
+
 def fold_for(names: Iterable[str]) -> Recase:
     """`fold`, as the language of these words has it."""
-    return partial(fold, turkic=True) if is_turkic(names) else fold
+    return fold_turkic if is_turkic(names) else fold
+
+
+def fold_to_match(*vocabularies: Iterable[str]) -> Recase:
+    """`fold`, with I read as i or as ı: whichever gives a word of the first vocabulary that has either."""
+    certain = [{fold(name) for name in names if _reads_one_way(name)} for names in vocabularies]
+
+    def matching(word: str) -> str:
+        if "I" not in word:
+            return fold(word)
+        forms = fold(word), fold_turkic(word)
+        return next((form for known in certain for form in forms if form in known), forms[0])
+
+    return matching
+
+
+def _reads_one_way(word: str) -> bool:
+    return "I" not in word or fold(word) == fold_turkic(word)
 
 
 def by_folded(names: Iterable[str], fold: Recase = fold) -> dict[str, str]:
@@ -95,10 +115,9 @@ def in_case_of(known: Symbols, names: Sequence[str]) -> Sequence[str]:
     if all(name in known for name in names) or (_mixes_cases(known.names) and _mixes_cases(names)):
         return names
     fixed = [name in known or TAG.fullmatch(name) is not None for name in names]
-    turkic = is_turkic(known.names)
     choices = [
         [name if stays else convert(name) for name, stays in zip(names, fixed, strict=True)]
-        for convert in (partial(lower, turkic=turkic), partial(upper, turkic=turkic))
+        for convert in (lower, upper, partial(lower, turkic=True), partial(upper, turkic=True))
     ]
     return max([names, *choices], key=lambda choice: sum(map(known.ids.__contains__, choice)))
 

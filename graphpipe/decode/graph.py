@@ -96,7 +96,7 @@ class SearchGraph:
         is_known = np.zeros(len(self.words), bool)
         is_known[symbols["word"][symbols["is_piece"] == 0]] = True
         is_known[EPSILON] = False
-        return KnownWords(self.words, is_known)
+        return KnownWords(self.words, is_known, self.speller.fold)
 
     @cached_property
     def word_costs(self) -> WordCosts:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from graphpipe.errors import ConfigError
 from graphpipe.lang.alphabet import UNSPACED
 from graphpipe.lang.punctuation import without_punctuation
-from graphpipe.letter_case import Recase, fold_for
+from graphpipe.letter_case import fold
 from graphpipe.notes import examples
 from graphpipe.types.artifact import artifact
 
@@ -18,25 +17,22 @@ class References:
     transcripts: dict[str, list[str]]
     by_character: bool
     ignores_punctuation: bool = False
+    is_turkic: bool = False  # whether I is the capital of ı
 
     @staticmethod
-    def in_unit_of_script(transcripts: dict[str, list[str]]) -> "References":
+    def in_unit_of_script(transcripts: dict[str, list[str]], is_turkic: bool = False) -> "References":
         """A character of a script without spaces counts about as much as a word of another."""
         unspaced = [sum(map(len, UNSPACED.findall(word))) for words in transcripts.values() for word in words]
-        return References(transcripts, sum(unspaced) > unspaced.count(0))
+        return References(transcripts, sum(unspaced) > unspaced.count(0), is_turkic=is_turkic)
 
     @property
     def rate_name(self) -> str:
         return "CER" if self.by_character else "WER"
 
-    @cached_property
-    def _fold(self) -> Recase:
-        return fold_for(word for words in self.transcripts.values() for word in words)
-
     def units(self, words: Iterable[str]) -> list[str]:
         if self.ignores_punctuation:
             words = [part for word in words for part in without_punctuation(word)]
-        folded = list(map(self._fold, words))
+        folded = [fold(word, self.is_turkic) for word in words]
         return list("".join("".join(folded).split())) if self.by_character else folded
 
     def units_of(self, utterance: str) -> list[str]:

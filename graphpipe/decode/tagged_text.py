@@ -26,7 +26,8 @@ def read_tagged_text(
 ) -> Corpus:
     sentences = read_transcripts(path) if has_ids else {f"line {n}": words for n, words in read_rows(path)}
     sentences = normalizer.transcripts_of(sentences) if normalizer else sentences
-    references, slots = References.in_unit_of_script(sentences), parser.graph.slots
+    references = References.in_unit_of_script(sentences, parser.graph.speller.is_turkic)
+    slots = parser.graph.slots
     tags = {slots[slot]: tag for tag, slot in number_tags(slots).items() if tag in lm_words}
     found = parser.slots_in(references)
     if not any(found.values()):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphpipe.letter_case import ModelCase, Recase, by_folded, case_of_most, fold_for
+from graphpipe.letter_case import ModelCase, Recase, by_folded, case_of_most, fold, fold_turkic
 from graphpipe.notes import examples, note
 from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.artifact import artifact
@@ -163,22 +163,26 @@ class Speller:
     def _case(self) -> ModelCase:
         return ModelCase(cased_names(self.tokens), self.dotless_i)
 
+    @property
+    def is_turkic(self) -> bool:
+        return self._case.is_turkic
+
     @cached_property
-    def _fold(self) -> Recase:
-        assert self.given
-        return fold_for(self.given.words.names)
+    def fold(self) -> Recase:
+        """Takes letter case away, as the model's language has it."""
+        return fold_turkic if self.is_turkic else fold
 
     def _as_in_lexicon(self, word: str) -> str:
         """Of the lexicon's words that differ only in case, the one in lower case is taken."""
         assert self.given
-        folded = self._fold(word)
+        folded = self.fold(word)
         return folded if folded in self.given.words else self._cased_words.get(folded, word)
 
     @cached_property
     def _cased_words(self) -> dict[str, str]:
         """The words that have capitals, by their folded form. The lexicon's order has no say."""
         assert self.given
-        return by_folded(sorted(n for n in self.given.words.names if n != self._fold(n)), self._fold)
+        return by_folded(sorted(n for n in self.given.words.names if n != self.fold(n)), self.fold)
 
 
 def note_transliterated(topic: str, speller: Speller, words: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphpipe.kernels.jit import kernel
 from graphpipe.kernels.pair_table import PairTable, find_pair, number_pair
-from graphpipe.letter_case import fold_for
+from graphpipe.letter_case import fold_to_match
 from graphpipe.notes import note
 from graphpipe.types.arrays import Ints
 from graphpipe.types.symbols import MISSING, Symbols
@@ -21,7 +21,7 @@ def tag_corpus(corpus: Corpus, slots: SlotPhrases | None) -> Corpus:
     """From left to right the longest phrase wins, and then the first slot. Letter case is ignored."""
     if not slots:
         return corpus
-    fold = fold_for(corpus.words.names)
+    fold = fold_to_match((name for text in slots.values() for name in text.words.names), corpus.words.names)
     folded = Symbols(()).extended(map(fold, corpus.words.names))
 
     def folded_ids(text: Corpus) -> Ints:

@@ -1,11 +1,17 @@
+from dataclasses import replace
 from unicodedata import normalize
 
 import pytest
 
+from graphpipe.decode.references import References
 from graphpipe.lang.automatic import speller_from_tokens
+from graphpipe.lang.lexicon import lexicon_speller
 from graphpipe.lang.speller import Speller
 from graphpipe.lang.unicode_forms import CharacterSet
-from graphpipe.letter_case import fold, fold_for
+from graphpipe.letter_case import fold, fold_for, in_case_of
+from graphpipe.lm.corpus import Corpus
+from graphpipe.lm.tagging import tag_corpus
+from graphpipe.types.symbols import Symbols
 from graphpipe.types.tokens import Tokens
 
 
@@ -82,3 +88,21 @@ def test_folding_ignores_case_and_normal_form_but_keeps_letters_apart():
     assert fold("İki") == fold("I\u0307KI\u0307") == "iki"
     turkish = fold_for(["sır", "sir"])
     assert turkish("SIR") == turkish("sır") != turkish("sir") == turkish("SİR")
+
+
+@pytest.mark.parametrize(("others", "small", "capital"), [("iiiiiiiii", "kız", "KIZ"), ("ııı", "it", "IT")])
+def test_texts_match_whatever_share_of_their_letters_is_turkish(others, small, capital):
+    assert in_case_of(Symbols((others, small)), [capital]) == [small]
+    for said, listed in ((small, capital), (capital, small)):
+        tagged = tag_corpus(Corpus.of_text([f"{others} {said}"]), {"<A_SLOT>": Corpus.of_text([listed])})
+        assert tagged.words.names[-2:] == (others, "<A_SLOT>")
+
+
+@pytest.mark.parametrize(("dotless_i", "others", "word"), [(True, "iiiiiiiii", "kız"), (False, "ııı", "kiz")])
+def test_lexicon_and_transcripts_are_cased_as_the_model_is(tmp_path, dotless_i, others, word):
+    (tmp_path / "lexicon.txt").write_text(f"{others} a\n{word} b\n", encoding="utf-8")
+    speller = lexicon_speller(tmp_path / "lexicon.txt", Tokens(("<blk>", "a", "b"), 0), None)
+    speller = replace(speller, dotless_i=dotless_i, transliterates=False)
+    assert speller.spell(["KIZ"]).labels.tolist() == [3]
+    references = References.in_unit_of_script({"u": [others, "KIZ"]}, speller.is_turkic)
+    assert references.units_of("u") == [others, word]

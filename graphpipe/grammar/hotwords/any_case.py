@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphpipe.letter_case import fold_for
+from graphpipe.letter_case import fold_to_match
 from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import Fst
 from graphpipe.types.symbols import Symbols
@@ -34,8 +34,9 @@ def apply_in_any_case(
 
 def _read_as(G: Fst, words: Symbols, hotwords: Hotwords) -> Ints:
     """For each word of G, the word of a hotword that differs from it only in case, or else itself."""
-    names, fold = words.names, fold_for(words.names)
-    listed = {fold(names[word]): word for word in np.unique(hotwords.words)[::-1].tolist()}
+    names, ids = words.names, np.unique(hotwords.words)[::-1].tolist()
+    fold = fold_to_match((names[word] for word in ids), names)
+    listed = {fold(names[word]): word for word in ids}
     read_as = np.arange(len(words), dtype=np.int32)
     in_use = np.flatnonzero(np.bincount(G.arcs["ilabel"])).tolist()
     read_as[in_use] = [listed.get(fold(names[word]), word) for word in in_use]

@@ -25,7 +25,7 @@ from .vocabulary import KnownWords, Matched, match_phrases, with_new_words
 
 # A phrase's words may each have several spellings. So many of the combinations are matched.
 MAX_WAYS = 81
-_NO_WORDS = KnownWords(Symbols((EPSILON_NAME,)), np.zeros(1, bool))
+_NO_WORDS = KnownWords(Symbols((EPSILON_NAME,)), np.zeros(1, bool), str)
 
 Way = tuple[int, ...]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphpipe.formats.phrases import PhraseList
 from graphpipe.lang.speller import Speller
-from graphpipe.letter_case import Recase, by_folded, fold_for
+from graphpipe.letter_case import Recase, by_folded
 from graphpipe.types.arrays import Flags, Ints, gather_rows, offsets_of, row_of_items
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import MISSING, Symbols
@@ -24,22 +24,19 @@ class KnownWords:
 
     words: Symbols
     is_known: Flags
+    fold: Recase
 
     @cached_property
     def ids(self) -> dict[str, int]:
         return dict(compress(zip(self.words.names, count(), strict=False), self.is_known.tolist()))
 
     @cached_property
-    def _fold(self) -> Recase:
-        return fold_for(self.ids)
-
-    @cached_property
     def _by_folded(self) -> dict[str, str]:
-        return by_folded(reversed(self.ids), self._fold)
+        return by_folded(reversed(self.ids), self.fold)
 
     def find(self, name: str) -> int:
         """The word as it is typed, or else the first that differs from it only in case."""
-        return self.ids.get(name) or self.ids.get(self._by_folded.get(self._fold(name), name), MISSING)
+        return self.ids.get(name) or self.ids.get(self._by_folded.get(self.fold(name), name), MISSING)
 
 
 class Matched(NamedTuple):
@@ -61,7 +58,7 @@ class Matched(NamedTuple):
 
 def spell_phrases(phrases: PhraseList, lexicon: Lexicon, speller: Speller) -> tuple[Lexicon, Matched]:
     """The lexicon with the new words, and the phrases in its ids."""
-    known = KnownWords(lexicon.words, lexicon.spellings.covers(len(lexicon.words)))
+    known = KnownWords(lexicon.words, lexicon.spellings.covers(len(lexicon.words)), speller.fold)
     return with_new_words(lexicon, match_phrases(phrases, known, speller))
 
 
