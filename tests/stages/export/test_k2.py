@@ -93,6 +93,7 @@ def test_slots_hotwords_and_weights_cost_the_same_as_in_openfst(run, tmp_path, o
     assert not isinstance(load_pt(out / "HLG.pt")["aux_labels"], np.ndarray)  # icefall's timestamps need that
 
 
+@pytest.mark.bounds
 def test_options_choose_the_graphs_and_drop_the_words(run, tmp_path):
     settings = write_scenario(tmp_path)[0] | {"target": "k2", "export.k2_graphs": "LG"}
     out = run(settings | {"export.aux_labels": False}).out
@@ -101,6 +102,7 @@ def test_options_choose_the_graphs_and_drop_the_words(run, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["L.pt", "L_disambig.pt", "L.fst", "L_disambig.fst"])
+@pytest.mark.bounds
 def test_the_lang_folder_builds_the_same_graph_again(run, tmp_path, name):
     task = with_blank_first(Task.random(3))
     settings = task.write(tmp_path) | {"target": "k2", "lang.auto_spell": False}
