@@ -7,6 +7,7 @@ from graphpipe.types.arrays import Ints
 from graphpipe.types.fst import Fst
 from graphpipe.types.symbols import Symbols
 
+from .boost import costs_in
 from .penalties import apply_hotwords
 from .trie import Hotwords
 
@@ -16,6 +17,9 @@ def apply_in_any_case(
 ) -> tuple[Fst, Ints]:
     """As `apply_hotwords`. Each arc keeps its own word."""
     read_as = _read_as(G, words, hotwords)
+    # An LM that has both `US` and `us` tells them apart.
+    is_in_lm = np.isfinite(costs_in(G, backoff_state, len(words)).in_lm)
+    read_as = np.where(is_in_lm & is_in_lm[read_as], np.arange(len(words), dtype=np.int32), read_as)
     recased = np.flatnonzero((read_as != np.arange(len(words)))[G.arcs["ilabel"]])
     hotwords = hotwords._replace(words=read_as[hotwords.words])
     if not len(recased):

@@ -154,3 +154,9 @@ def test_a_hotword_gains_as_much_in_a_slot_of_another_letter_case(build, tmp_pat
     boosted = build(f"{hotword}\t{boost}\n", slot, ngrams=ngrams)("bad|cab|")
     assert len(plain) == 2
     assert boosted == pytest.approx({words: cost - boost for words, cost in plain.items()}, abs=1e-2)
+
+
+def test_words_of_the_lm_that_differ_in_case_stay_apart(build):
+    ngrams = NGRAMS | {("BAD",): (-1, None), ("bad",): (-1, None)}
+    plain, boosted = (build(listed, {}, ngrams=ngrams)("bad|") for listed in (None, "BAD\t3\n"))
+    assert sorted(plain[words] - boosted[words] for words in plain) == pytest.approx([0, 3], abs=1e-2)
