@@ -284,11 +284,13 @@ class SearchKeys(Options):
         formats = (format_of(options) for options in self.slots.values() if not options.runtime)
         return bool(self.hotwords) or "phrases" in formats
 
-    def pruning_at(self, scale: float) -> Pruning:
+    def pruning_at(self, scale: float, num_columns: int) -> Pruning:
         """The user's limits, or else those that the target's decoder cannot change, or else the defaults."""
         fixed_beam = registered_targets()[self.target].fixed_beam
         has_calls = any(options.runtime for options in self.slots.values())
-        beam = fixed_beam or default_beam(scale, self.open_vocabulary, self._has_built_in_lists, has_calls)
+        beam = fixed_beam or default_beam(
+            scale, self.open_vocabulary, self._has_built_in_lists, has_calls, num_columns
+        )
         # An open vocabulary has no dead ends.
         spare = 1 if self.open_vocabulary and not fixed_beam else SPARE_HYPOTHESES
         return Pruning(

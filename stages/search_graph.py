@@ -119,6 +119,6 @@ class MakeSearchGraph(Stage, SearchKeys):
                 if each and not self.written_forms and format_of(each) != "openfst"
             ),
             default_gain=DefaultGain(self.boost, self.strength),
-            pruning=self.pruning_at(scale_for_beam),
+            pruning=self.pruning_at(scale_for_beam, len(speller.tokens.names)),
             frame_ms=self.frame_ms,
         )

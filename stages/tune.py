@@ -1,5 +1,6 @@
 """Finds the weights of the LM, of unknown words, of hotwords and of slots."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from graphpipe.decode.pruning import MAX_ACTIVE, Pruning
@@ -98,9 +99,8 @@ class Tune(_TuneStage, SearchKeys):
         if len(boosts) > MAX_TUNED_SLOTS:
             warn("tune", f"the boosts of more than {MAX_TUNED_SLOTS} slots are not tuned")
             boosts = {}
-        tuning = Tuning(
-            emissions, references, Contexts(search_graph, lists, built_in), boosts, self._trial_pruning
-        )
+        pruning_at = partial(self._trial_pruning, num_columns=search_graph.num_columns)
+        tuning = Tuning(emissions, references, Contexts(search_graph, lists, built_in), boosts, pruning_at)
         has_hotwords = bool(built_in) or any(each.hotwords for each in (lists or {}).values())
         best: dict[str, Any] = tuning.best_values(self.open_vocabulary, has_hotwords)
         if boosts:
@@ -112,6 +112,6 @@ class Tune(_TuneStage, SearchKeys):
         best["eval.tuned_on"] = fingerprint(references, [utterance for utterance, _ in emissions])
         return FollowUp("decode", best)
 
-    def _trial_pruning(self, scale: float) -> Pruning:
-        pruning = self.pruning_at(scale)
+    def _trial_pruning(self, scale: float, num_columns: int) -> Pruning:
+        pruning = self.pruning_at(scale, num_columns)
         return pruning._replace(max_active=MAX_ACTIVE_IN_TRIALS) if self.max_active == MAX_ACTIVE else pruning

@@ -226,4 +226,9 @@ def test_the_summary_has_the_flags_without_which_the_graph_is_misread(run, tmp_p
     [({}, 26), ({"target": "sherpa_onnx"}, 16), ({"target": "sherpa_onnx_online", "eval.beam": 9}, 9)],
 )
 def test_the_search_has_the_beam_that_the_decoder_cannot_change(keys, beam):
-    assert SearchKeys.model_validate(keys).pruning_at(2).beam == beam
+    assert SearchKeys.model_validate(keys).pruning_at(2, 32).beam == beam
+
+
+@pytest.mark.parametrize(("num_columns", "beam"), [(32, 7), (500, 10)])
+def test_an_open_vocabulary_over_pieces_has_a_wider_beam_than_over_letters(num_columns, beam):
+    assert SearchKeys.model_validate({"open_vocabulary": True}).pruning_at(0.5, num_columns).beam == beam
