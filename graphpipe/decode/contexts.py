@@ -6,7 +6,6 @@ from functools import lru_cache
 from graphpipe.formats.request_lists import NO_LISTS, RequestLists
 from graphpipe.grammar.hotwords.read import HotwordEntries, hotword_entries
 from graphpipe.notes import examples, warn
-from graphpipe.parallel import limit_threads
 
 from .context import Context, Dropped
 from .graph import SearchGraph
@@ -44,9 +43,6 @@ class Contexts:
 
     def _make(self, lists: RequestLists) -> Context:
         hotwords = [hotword_entries(lists.hotwords.phrases())] if lists.hotwords else []
-        with limit_threads(1):
-            context = make_context(
-                self.graph, dict(lists.slots), [*self._for_all, *hotwords], for_tuning=True
-            )
+        context = make_context(self.graph, dict(lists.slots), [*self._for_all, *hotwords], for_tuning=True)
         self._dropped |= dict.fromkeys(context.dropped)
         return context

@@ -75,8 +75,7 @@ class Recognizer:
             raise ConfigError("`slots` must map names to lists.", 'Write slots={"CONTACT": names}.')
         filled = {name: entries_of(given, f"slots[{name!r}]") for name, given in (slots or {}).items()}
         favoured = [] if hotwords is None else [hotword_entries(entries_of(hotwords, "hotwords").phrases())]
-        with limit_threads(1):
-            return make_context(self._graph, filled, favoured)
+        return make_context(self._graph, filled, favoured)
 
     def decode(self, scores: Any, context: Context | None = None, nbest: int = 1) -> Result:
         """`scores` is frames by columns: logits, log-probabilities or probabilities, in NumPy or torch."""

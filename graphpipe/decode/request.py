@@ -18,6 +18,7 @@ from graphpipe.grammar.slots.runtime import RuntimeSlot
 from graphpipe.grammar.spoken import spoken_in_lists
 from graphpipe.grammar.weights import weighed
 from graphpipe.letter_case import fold
+from graphpipe.parallel import limit_threads
 from graphpipe.types.arrays import Flags, Ints, offsets_of
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, join_blocks, make_arcs
 from graphpipe.types.lexicon import Lexicon, Spellings
@@ -30,6 +31,8 @@ from .search.network import Network, build_network
 from .search.state import NONE, Graph
 
 
+# The lists are small, and callers serve many requests side by side.
+@limit_threads(1)
 def make_context(
     graph: SearchGraph,
     slots: Mapping[str, Entries],
