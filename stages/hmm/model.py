@@ -73,7 +73,7 @@ class ReadPhones(HybridModelStage):
 class ExpandHmms(Stage):
     name = "HCLG"
     gives = ("HCLG",)
-    # HCLG goes straight into the exported file, which is cached.
+    # HCLG goes straight into the exported file, and is expanded again from LG when needed.
     stored = False
 
     self_loop_scale: float | None = setting(
