@@ -7,6 +7,7 @@ import logging
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from io import TextIOWrapper
 from typing import NoReturn
@@ -14,6 +15,7 @@ from typing import NoReturn
 from graphpipe.engine.system import system_errors
 from graphpipe.errors import GraphpipeError
 from graphpipe.garbage import OBJECTS_BETWEEN_COLLECTIONS
+from graphpipe.interrupts import stopped_by
 
 # What a shell reports after SIGPIPE, a signal that Windows lacks.
 _BROKEN_PIPE_STATUS = 141
@@ -26,7 +28,6 @@ def main() -> NoReturn:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # We do no linear algebra, and OpenBLAS's idle threads would spin on the cores that we need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("graphpipe").addHandler(logging.StreamHandler())
@@ -37,16 +38,9 @@ def main() -> NoReturn:
 
 def exit_status(words: list[str]) -> int:
     try:
-        with system_errors():
-            # These have no config, and so do not wait for Hydra to load.
-            if words[:1] == ["transcribe"]:
-                from .transcribe import dispatch
-            elif words[:1] == ["compile"]:
-                from .compile import dispatch
-            else:
-                from .commands import dispatch
-        status = dispatch(words)
-        sys.stdout.flush()
+        with stopped_by(signal.SIGINT, signal.SIGTERM):
+            status = _dispatcher_for(words)(words)
+            sys.stdout.flush()
     except GraphpipeError as error:
         print(f"graphpipe: {error}", file=sys.stderr)
         return 1
@@ -60,6 +54,18 @@ def exit_status(words: list[str]) -> int:
     except SystemExit as exit:
         return exit.code if isinstance(exit.code, int) else 1
     return status
+
+
+def _dispatcher_for(words: list[str]) -> Callable[[list[str]], int]:
+    with system_errors():
+        # These have no config, and so do not wait for Hydra to load.
+        if words[:1] == ["transcribe"]:
+            from .transcribe import dispatch
+        elif words[:1] == ["compile"]:
+            from .compile import dispatch
+        else:
+            from .commands import dispatch
+    return dispatch
 
 
 def _exit_at_once(status: int) -> NoReturn:

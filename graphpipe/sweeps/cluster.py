@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import time
 from functools import partial
 from typing import Any
@@ -11,8 +10,9 @@ from typing import Any
 import submitit
 from hydra.core.singleton import Singleton
 
+from graphpipe.interrupts import signal_handler, stopped_by
+
 from .job import JobResult
-from .workers import ctrl_c_handler
 
 _SECONDS_BETWEEN_QUERIES = 15
 # submitit wants the other keys to begin with the name of the cluster.
@@ -38,11 +38,11 @@ def run_on_cluster(launcher: Any, cluster: str, jobs: list[list[str]], first: in
     try:
         if cluster == "local":
             # Its processes inherit this. They would answer Ctrl-C with a traceback.
-            with ctrl_c_handler(signal.SIG_IGN):
+            with signal_handler(signal.SIGINT, signal.SIG_IGN):
                 submitted = executor.map_array(partial(_run_until_sigterm, launcher), *columns)
         else:
             # A job can be cancelled only once its id is known.
-            with ctrl_c_handler(lambda number, _: interrupts.append(number)):
+            with signal_handler(signal.SIGINT, lambda number, _: interrupts.append(number)):
                 submitted = executor.map_array(launcher, *columns)
         if interrupts:
             raise KeyboardInterrupt
@@ -53,8 +53,8 @@ def run_on_cluster(launcher: Any, cluster: str, jobs: list[list[str]], first: in
 
 
 def _run_until_sigterm(launcher: Any, *arguments: Any) -> Any:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    return launcher(*arguments)
+    with stopped_by(signal.SIGTERM):
+        return launcher(*arguments)
 
 
 def _result_of(job: submitit.Job[Any]) -> JobResult:

@@ -4,11 +4,9 @@ import gc
 import logging
 import os
 import signal
-import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager
 from logging.handlers import QueueHandler
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -19,6 +17,7 @@ from loky import ProcessPoolExecutor
 
 from graphpipe.config.schema import known_keys
 from graphpipe.garbage import OBJECTS_BETWEEN_COLLECTIONS
+from graphpipe.interrupts import signal_handler, stopped_by
 
 from .job import JobResult
 
@@ -70,21 +69,9 @@ class Workers:
         executor = ProcessPoolExecutor(1, initializer=_prepare, initargs=[self._their_end], env=environment)
         self._executors.append(executor)
         # The process inherits this, so that Ctrl-C gives no traceback even while Python starts in it.
-        with ctrl_c_handler(signal.SIG_IGN):
+        with signal_handler(signal.SIGINT, signal.SIG_IGN):
             executor.submit(os.getpid)
         return executor
-
-
-@contextmanager
-def ctrl_c_handler(handler: Any) -> Iterator[None]:
-    """Only the main thread gets signals, and only it may say what they do."""
-    is_main = threading.current_thread() is threading.main_thread()
-    earlier = signal.signal(signal.SIGINT, handler) if is_main else None
-    try:
-        yield
-    finally:
-        if earlier is not None:
-            signal.signal(signal.SIGINT, earlier)
 
 
 def _prepare(pipe: Connection) -> None:
@@ -106,10 +93,8 @@ def _run_with_log(job: Callable[[], JobResult]) -> tuple[JobResult, list[logging
     records: SimpleQueue[logging.LogRecord] = SimpleQueue()
     log.handlers = [QueueHandler(records)]
     try:
-        # As an exception, so that a job that is stopped removes its unfinished files.
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        result = job()
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        with stopped_by(signal.SIGTERM):
+            result = job()
     except SystemExit:
         os._exit(1)
     return result, [records.get() for _ in range(records.qsize())]
