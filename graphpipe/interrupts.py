@@ -24,8 +24,12 @@ def stopped_by(*numbers: int) -> Iterator[None]:
     received: list[int] = []
     report_unraisable = sys.unraisablehook
 
+    def raise_again() -> None:
+        for number in received[:1]:
+            _thread.interrupt_main(signal.Signals(number))
+
     def raise_later() -> None:
-        _thread.start_new_thread(lambda: received and _thread.interrupt_main(received[0]), ())
+        _thread.start_new_thread(raise_again, ())
 
     def stop(number: int, frame: FrameType | None) -> None:
         received.append(number)

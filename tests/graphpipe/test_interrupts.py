@@ -27,7 +27,7 @@ main.main()
 """
 PLACES = {
     "in our code": "signalled()",
-    "in a library that wraps it": "type('Class', (), {'field': type('Field', (), {'__set_name__': signalled})()})",
+    "in a wrapping library": "type('Class', (), {'field': type('Field', (), {'__set_name__': signalled})()})",
     "in a library that blames the user": """
 try:
     signalled()
