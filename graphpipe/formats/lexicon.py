@@ -10,7 +10,8 @@ import numpy as np
 
 from graphpipe.errors import InputError
 from graphpipe.kernels.jit import kernel
-from graphpipe.kernels.word_table import WordTable, add_words, is_line_end, read_word, skip_blanks
+from graphpipe.kernels.scanning import is_line_end, skip_blanks
+from graphpipe.kernels.word_table import WordTable, add_words, read_word
 from graphpipe.types.arrays import Bytes, Flags, Ints
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, RESERVED_SYMBOL, Symbols

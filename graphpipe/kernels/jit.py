@@ -28,7 +28,7 @@ class _Subkernel:
         self.function = function
         update_wrapper(self, function)
 
-    def _jit(self, **options: bool) -> Any:
+    def _jit(self, **options: Any) -> Any:
         import numba
 
         # Without reference counts (_nrt), handing arrays to small functions costs nothing.
@@ -37,7 +37,9 @@ class _Subkernel:
 
     @cached_property
     def dispatcher(self) -> Any:
-        dispatcher = self._jit(no_cpython_wrapper=True, forceinline=True)
+        from .compilers import SubkernelCompiler
+
+        dispatcher = self._jit(pipeline_class=SubkernelCompiler, no_cpython_wrapper=True, forceinline=True)
         # Left alone, Numba compiles the function anew for each constant and each width of integer.
         choose = dispatcher.get_call_template
         dispatcher.get_call_template = lambda types, named: choose(tuple(map(_widened, types)), named)
@@ -57,8 +59,9 @@ class Kernel(_Subkernel):
     @cached_property
     def dispatcher(self) -> Any:
         from .code_cache import CodeCache
+        from .compilers import KernelCompiler
 
-        dispatcher = self._jit()
+        dispatcher = self._jit(pipeline_class=KernelCompiler)
         dispatcher._cache = CodeCache(self.function)
         return dispatcher
 

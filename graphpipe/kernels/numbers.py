@@ -7,7 +7,7 @@ import numpy as np
 from graphpipe.types.arrays import Bytes
 
 from .jit import subkernel
-from .word_table import is_separator
+from .scanning import is_separator
 
 _PLUS, _MINUS, _POINT, _ZERO, _LETTER_E = b"+-.0e"
 _LOWER_CASE_BIT = 32

@@ -43,10 +43,14 @@ class PairTable(NamedTuple):
 
 
 @subkernel
+def mixed(key: np.uint64) -> np.uint64:
+    return (key ^ (key >> np.uint64(29))) * _GOLDEN_RATIO
+
+
+@subkernel
 def first_slot(slots: Ints | Records, key: np.uint64) -> int:
     """Where the search for a key begins, in a table whose size is a power of two."""
-    mixed = (key ^ (key >> np.uint64(29))) * _GOLDEN_RATIO
-    return int(np.int64(mixed >> np.uint64(32))) & (len(slots) - 1)
+    return int(np.int64(mixed(key) >> np.uint64(32))) & (len(slots) - 1)
 
 
 @subkernel

@@ -1,7 +1,4 @@
-"""A hash table that numbers the words of UTF-8 text, and the scanning that goes with it.
-
-The text must end in a line end: that is what stops every scan.
-"""
+"""A hash table that numbers the words of UTF-8 text, which must end in a line end."""
 
 from typing import NamedTuple
 
@@ -11,13 +8,11 @@ from graphpipe.errors import LimitError
 from graphpipe.types.arrays import Bytes, Ints, Records
 
 from .jit import kernel, subkernel, wide
-from .pair_table import first_slot
+from .pair_table import first_slot, mixed
 from .prefetch import AHEAD, prefetch
+from .scanning import LINE_FEED, PART_BYTES, is_separator, word_part
 
-TAB, LINE_FEED, RETURN, SPACE = 9, 10, 13, 32
-# A word of up to this many bytes is its own key, so finding it compares no text.
-_PACKED_BYTES = 7
-_FNV_PRIME = np.uint64(0x100000001B3)
+# A word that is shorter than one part is its own key, so finding it compares no text.
 _HASHED = np.uint64(1 << 63)
 # A free slot has the key 0, which no word has. `offset` is that of the word in the table's text.
 _SLOT = np.dtype((np.record, [("key", "u8"), ("number", "i4"), ("offset", "u4")]))
@@ -57,30 +52,14 @@ class WordTable(NamedTuple):
 
 
 @subkernel
-def is_line_end(byte: int) -> bool:
-    return (byte == LINE_FEED) | (byte == RETURN)
-
-
-@subkernel
-def is_separator(byte: int) -> bool:
-    return (byte == SPACE) | (byte == TAB) | (byte == LINE_FEED) | (byte == RETURN)
-
-
-@subkernel
-def skip_blanks(text: Bytes, position: int) -> int:
-    while (text[position] == SPACE) | (text[position] == TAB):
-        position += 1
-    return position
-
-
-@subkernel
 def scan_word(text: Bytes, begin: int) -> tuple[np.uint64, int]:
     """The key of the word at `begin`, and where it ends."""
-    end, key = begin, np.uint64(1)
-    while not is_separator(text[end]):
-        key = key * (np.uint64(256) if end - begin < _PACKED_BYTES else _FNV_PRIME) + np.uint64(text[end])
-        end += 1
-    return key | _HASHED * np.uint64(end - begin > _PACKED_BYTES), end
+    key, length = word_part(text, begin)
+    end = begin + length
+    while length == PART_BYTES:
+        part, length = word_part(text, end)
+        key, end = (mixed(key) + part) | _HASHED, end + length
+    return key, end
 
 
 @subkernel
@@ -128,9 +107,13 @@ def _number_word(table: WordTable, text: Bytes, begin: int, key: np.uint64, may_
 
 @subkernel
 def _is_same_word(known: Bytes, offset: int, text: Bytes, begin: int) -> bool:
-    while known[offset] == text[begin] and known[offset] != LINE_FEED:
-        offset, begin = offset + 1, begin + 1
-    return known[offset] == LINE_FEED and is_separator(text[begin])
+    length = PART_BYTES
+    while length == PART_BYTES:
+        part, length = word_part(text, begin)
+        if (part, length) != word_part(known, offset):
+            return False
+        offset, begin = offset + length, begin + length
+    return True
 
 
 @kernel

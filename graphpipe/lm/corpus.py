@@ -8,7 +8,8 @@ import numpy as np
 
 from graphpipe.errors import LimitError
 from graphpipe.kernels.jit import kernel
-from graphpipe.kernels.word_table import WordTable, is_line_end, read_word, skip_blanks
+from graphpipe.kernels.scanning import is_line_end, skip_blanks
+from graphpipe.kernels.word_table import WordTable, read_word
 from graphpipe.types.arrays import MAX_ID, Bytes, GrowingArray, Ints
 from graphpipe.types.artifact import artifact
 from graphpipe.types.symbols import SENTENCE_END, SENTENCE_START, TAG, Symbols

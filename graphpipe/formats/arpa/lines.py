@@ -7,16 +7,9 @@ import numpy as np
 
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.numbers import read_number
+from graphpipe.kernels.scanning import is_line_end, is_repeated, is_separator, skip_blanks
 from graphpipe.kernels.trie import find_child
-from graphpipe.kernels.word_table import (
-    SCANNED_WORD,
-    WordTable,
-    is_line_end,
-    is_separator,
-    number_words,
-    scan_word,
-    skip_blanks,
-)
+from graphpipe.kernels.word_table import SCANNED_WORD, WordTable, number_words, scan_word
 from graphpipe.types.arrays import Bytes, Floats, Ints, Records
 from graphpipe.types.ngrams import ROOT, NgramTrie
 
@@ -24,6 +17,8 @@ NO_FAULT, BAD_SCORE, TOO_FEW_WORDS, UNKNOWN_WORD, BAD_BACKOFF, TOO_MANY_FIELDS =
 # In place of a history: the n-gram cannot occur, or (ORPHAN - n) only its first n words are an n-gram.
 IMPOSSIBLE = -1
 ORPHAN = -2
+# Most files are in order, so a line often has the history of the line before it, which is not read again.
+_NEW_HISTORY, _SAME_HISTORY = range(2)
 
 _LN_10 = math.log(10)
 _LARGEST_SCORE = 1e30
@@ -63,19 +58,19 @@ def parse_lines(text: Bytes, context: Context) -> tuple[Rows, int, int]:
     # The shortest line has a one-byte score and one-byte words, each with a separator.
     room = len(text) // (2 * context.order + 2) + 1
     rows, words = Rows.empty(room), np.empty(room * context.order, SCANNED_WORD)
-    num_words, fault, position = _scan_lines(text, context.order, rows, words)
+    num_rows, num_words, fault, position = _scan_lines(text, context.order, rows, words)
     known = number_words(context.words, text, words[:num_words], context.order == 1)
     if known < num_words:
         return rows, UNKNOWN_WORD, int(words["begin"][known])
-    rows = rows.first(num_words // context.order)
+    rows = rows.first(num_rows)
     _find_histories(words, context, np.empty(context.order, np.int64), rows)
     return rows, fault, position
 
 
 @kernel
-def _scan_lines(text: Bytes, order: int, rows: Rows, words: Records) -> tuple[int, int, int]:
-    """Read the scores and find the words. Returns the number of words, a fault and its position."""
-    row = count = position = 0
+def _scan_lines(text: Bytes, order: int, rows: Rows, words: Records) -> tuple[int, int, int, int]:
+    """Read the scores and find the words. Returns the numbers of rows and words, a fault and its position."""
+    row = count = position = history = history_bytes = 0
     while position < len(text):
         if is_separator(text[position]):
             position += 1
@@ -83,39 +78,52 @@ def _scan_lines(text: Bytes, order: int, rows: Rows, words: Records) -> tuple[in
         rows.position[row] = position
         rows.cost[row], end = _read_cost(text, position)
         if math.isnan(rows.cost[row]):
-            return count, BAD_SCORE, position
+            return row, count, BAD_SCORE, position
         position = skip_blanks(text, end)
-        for _ in range(order):
+        if row and is_repeated(text, history, position, history_bytes):
+            rows.history[row], unread, position = (
+                _SAME_HISTORY,
+                1,
+                skip_blanks(text, position + history_bytes),
+            )
+        else:
+            rows.history[row], unread = _NEW_HISTORY, order
+        for _ in range(unread):
             if is_line_end(text[position]):
-                return count, TOO_FEW_WORDS, position
+                return row, count, TOO_FEW_WORDS, position
             words[count].begin = position
             words[count].key, end = scan_word(text, position)
             count, position = count + 1, skip_blanks(text, end)
+        if unread > 1:
+            history = words[count - unread].begin
+            history_bytes = words[count - 1].begin - history
         rows.backoff[row] = 0
         if not is_line_end(text[position]):
             rows.backoff[row], end = _read_cost(text, position)
             if math.isnan(rows.backoff[row]):
-                return count, BAD_BACKOFF, position
+                return row, count, BAD_BACKOFF, position
             position = skip_blanks(text, end)
             if not is_line_end(text[position]):
-                return count, TOO_MANY_FIELDS, position
+                return row, count, TOO_MANY_FIELDS, position
         row += 1
-    return count, NO_FAULT, position
+    return row, count, NO_FAULT, position
 
 
 @kernel
 def _find_histories(words: Records, context: Context, nodes: Ints, rows: Rows) -> None:
-    """`nodes[n]` is the node of a row's first n words. Most files are in order, so the next row reuses it."""
-    last = context.order - 1
+    """`nodes[n]` is the node of a row's first n words. The next history reuses those that it shares."""
+    last, index, previous = context.order - 1, 0, 0
     nodes[0] = ROOT
     for row in range(len(rows.word)):
-        first, is_same = row * context.order, row > 0
-        for place in range(last):
-            word = words[first + place].number
-            is_same = is_same and word == words[first + place - context.order].number
-            if not is_same:
-                nodes[place + 1] = _extend(context, nodes[place], word, place)
-        rows.word[row] = words[first + last].number
+        if rows.history[row] == _NEW_HISTORY:
+            is_same = row > 0
+            for place in range(last):
+                word = words[index + place].number
+                is_same = is_same and word == words[previous + place].number
+                if not is_same:
+                    nodes[place + 1] = _extend(context, nodes[place], word, place)
+            previous, index = index, index + last
+        rows.word[row], index = words[index].number, index + 1
         rows.history[row] = IMPOSSIBLE if rows.word[row] == context.sentence_start else nodes[last]
 
 

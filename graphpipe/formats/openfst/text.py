@@ -10,7 +10,8 @@ from graphpipe.formats.text import read_text_blocks
 from graphpipe.fst.renumber import with_start_first
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.numbers import read_number
-from graphpipe.kernels.word_table import WordTable, is_separator, read_word, skip_blanks
+from graphpipe.kernels.scanning import is_separator, skip_blanks
+from graphpipe.kernels.word_table import WordTable, read_word
 from graphpipe.parallel import ordered_map
 from graphpipe.types.arrays import MAX_ID, Bytes, Flags, Floats, Ints
 from graphpipe.types.fst import NOT_FINAL, Fst, make_arcs
