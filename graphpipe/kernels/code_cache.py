@@ -114,7 +114,7 @@ def _announce_compiling() -> None:
 @cache
 def _source_digest(module: str) -> str:
     digest = xxhash.xxh3_128()
-    for name in sorted(_modules_behind(module, {__name__, f"{__package__}.jit"})):
+    for name in sorted(_modules_behind(module, {__name__, f"{__package__}.jit", f"{__package__}.compilers"})):
         names = vars(sys.modules[name])
         digest.update(Path(names["__file__"]).read_bytes())
         # An imported constant does not tell which module it came from.

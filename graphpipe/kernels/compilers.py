@@ -6,8 +6,11 @@ wherever the function is inlined. Here it happens once, for a whole kernel.
 
 from typing import Any
 
+from numba.core import ir, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.typed_passes import NoPythonSupportedFeatureValidation
 
 
 class _KernelLibrary(JITCodeLibrary):
@@ -28,8 +31,39 @@ class _SubkernelLibrary(_KernelLibrary):
         super()._finalize_specific()
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndexes(FunctionPass):
+    """Numba tests each signed index for being negative. Here only a constant may count from the end."""
+
+    _name = "graphpipe_unsigned_indexes"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for node, signature in list(state.calltypes.items()):
+            is_indexing = isinstance(node, ir.SetItem) or getattr(node, "op", None) == "getitem"
+            if is_indexing and isinstance(signature.args[0], types.Array):
+                array, index, *value = signature.args
+                del state.calltypes[node]
+                state.calltypes[node] = signature.replace(args=(array, _unsigned(index), *value))
+        return True
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.Tuple(list(map(_unsigned, index)))
+    return types.uintp if isinstance(index, types.Integer) else index
+
+
 class KernelCompiler(Compiler):
     library_class = _KernelLibrary
+
+    def define_pipelines(self) -> list[Any]:
+        [passes] = super().define_pipelines()
+        passes.add_pass_after(_UnsignedIndexes, NoPythonSupportedFeatureValidation)
+        passes.finalize()
+        return [passes]
 
     def compile_extra(self, function: Any) -> Any:
         self.state.library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)

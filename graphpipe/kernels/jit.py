@@ -14,7 +14,10 @@ when_compiling_begins: list[Callable[[Path], None]] = []
 
 
 def kernel(function: Function) -> Function:
-    """Compiled code that Python calls. It releases the GIL, and its caller allocates its arrays."""
+    """Compiled code that Python calls. It releases the GIL, and its caller allocates its arrays.
+
+    As in C, an index that is computed must not be negative: it does not count from the end.
+    """
     return cast(Function, Kernel(function))
 
 

@@ -34,7 +34,9 @@ def read_number(text: Bytes, begin: int) -> tuple[float, int]:
         value = value if position > start else math.nan
     if not is_separator(text[position]):
         return math.nan, position
-    scale = _POWERS_OF_TEN[int(abs(exponent)) if abs(exponent) < len(_POWERS_OF_TEN) else -1]
+    scale = _POWERS_OF_TEN[
+        int(abs(exponent)) if abs(exponent) < len(_POWERS_OF_TEN) else len(_POWERS_OF_TEN) - 1
+    ]
     return sign * (value / scale if exponent < 0 else value * scale), position
 
 

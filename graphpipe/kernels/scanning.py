@@ -72,5 +72,5 @@ def _bytes_at(text: Bytes, begin: int) -> np.uint64:
 def _little_endian(text: Bytes, begin: int, count: int) -> np.uint64:
     number = np.uint64(0)
     for place in range(count):
-        number |= np.uint64(text[np.uint64(begin + place)]) << np.uint64(8 * place)
+        number |= np.uint64(text[begin + place]) << np.uint64(8 * place)
     return number

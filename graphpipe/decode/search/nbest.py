@@ -159,4 +159,7 @@ def _write_paths(
 @subkernel
 def _reverse_nodes(steps: Records) -> None:
     for place in range(len(steps) // 2):
-        steps[place].node, steps[-1 - place].node = steps[-1 - place].node, steps[place].node
+        steps[place].node, steps[len(steps) - 1 - place].node = (
+            steps[len(steps) - 1 - place].node,
+            steps[place].node,
+        )

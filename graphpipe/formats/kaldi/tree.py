@@ -10,7 +10,7 @@ from graphpipe.types.hmm import LEAF_KEY, NO_PDF, PDF_CLASS_KEY, ContextTree, Tr
 from .fields import Fields, open_fields
 
 MAX_PHONE = 9_999
-_NO_ANSWER = -1  # stands for the last node, an empty leaf
+_NO_ANSWER = -2  # until the number of the last node, an empty leaf, is known
 
 
 def read_tree(path: Path) -> ContextTree:
@@ -56,6 +56,7 @@ def _read_nodes(fields: Fields, width: int) -> TreeNodes:
                 others[node] = children[1]
                 tables[node] = np.full(max(values, default=-1) + 1, children[1], np.int32)
                 tables[node][values] = children[0]
+    others = [len(keys) if other == _NO_ANSWER else other for other in others]
     table = offsets_of(np.array([*map(len, tables), 0]))
     return TreeNodes(
         np.array([*keys, LEAF_KEY], np.int32), np.array([*others, NO_PDF], np.int32), table, np.hstack(tables)

@@ -31,8 +31,5 @@ Tables = tuple[Symbols, Symbols]
 
 @subkernel
 def copy_arcs(source: Ints, read_at: int, target: Ints, write_at: int, count: int) -> None:
-    # Unsigned, so that Numba does not test each index for being negative.
-    for arc in range(count):
-        reading, writing = np.uint64(read_at + ARC_WORDS * arc), np.uint64(write_at + ARC_WORDS * arc)
-        for word in range(np.uint64(ARC_WORDS)):
-            target[writing + word] = source[reading + word]
+    for word in range(ARC_WORDS * count):
+        target[write_at + word] = source[read_at + word]

@@ -10,6 +10,7 @@ from graphpipe.errors import GraphpipeError, InputError, LimitError
 from graphpipe.formats.kaldi.phones import read_phones
 from graphpipe.formats.kaldi.transitions import read_transition_model
 from graphpipe.formats.kaldi.tree import read_tree
+from graphpipe.types.hmm import NO_PDF
 from tests.support.fuzz_openfst import damaged
 from tests.support.hybrid import TOPOLOGIES, HybridModel
 from tests.support.outside import kaldi
@@ -55,6 +56,16 @@ def test_an_old_tree_may_be_very_deep(tmp_path):
     text = f"ContextDependency 1 0 ToLength CE 3 ToPdf {questions} NULL {'} ' * 3000} EndContextDependency"
     (tmp_path / "tree").write_text(text)
     assert read_tree(tmp_path / "tree").num_pdfs == 3000
+
+
+@pytest.mark.parametrize("key", [-1, 0, 1, 2])
+def test_a_table_that_is_too_short_gives_no_pdf(tmp_path, key):
+    HybridModel.random(2).write(tmp_path)
+    (tmp_path / "tree").write_text(f"ContextDependency 3 1 ToPdf TE {key} 0 ( ) EndContextDependency")
+    tree = read_tree(tmp_path / "tree")
+    assert (tree.nodes.other[0], tree.nodes.other[1]) == (1, NO_PDF)
+    with pytest.raises(GraphpipeError):
+        list_hmms(tree, read_transition_model(tmp_path / "final.mdl"))
 
 
 def test_a_wider_window_is_refused(tmp_path):
