@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Small enough that a block's arrays stay in the CPU's cache, large enough to hide the call from Python.
-BLOCK_SIZE = 1 << 16
+BLOCK_SIZE = 1 << 15
 # Past this, the one thread that takes the results in order cannot keep up.
 MAX_DEFAULT_THREADS = 16
 
@@ -56,9 +56,28 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> It
             yield pending.popleft().result()
 
 
-def for_each_span(kernel: Callable[..., object], spans: Iterable[tuple[int, int]], *arguments: Any) -> None:
+def run_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """For items that must be made in order: a thread makes the next ones while the reader uses this one."""
+    if thread_count() == 1:
+        yield from items
+        return
+    wrapped, context = ([item] for item in items), copy_context()
+
+    def fetch() -> list[Item]:
+        return context.run(lambda: next(wrapped, []))
+
+    with ThreadPoolExecutor(1) as thread:
+        pending = deque(thread.submit(fetch) for _ in range(2))
+        while fetched := pending.popleft().result():
+            pending.append(thread.submit(fetch))
+            yield from fetched
+
+
+def for_each_span(
+    kernel: Callable[..., Result], spans: Iterable[tuple[int, ...]], *arguments: Any
+) -> list[Result]:
     """Call `kernel(begin, end, *arguments)` for each span, on threads."""
-    deque(ordered_map(lambda span: kernel(*span, *arguments), spans), maxlen=0)
+    return list(ordered_map(lambda span: kernel(*span, *arguments), spans))
 
 
 def even_spans(begin: int, end: int) -> list[tuple[int, int]]:

@@ -42,7 +42,8 @@ def word_part(text: Bytes, begin: int) -> tuple[np.uint64, int]:
     )
     first_end = ends & (~ends + _ONE)
     before_end = first_end - _ONE
-    return part & before_end | first_end, np.int64((before_end & _EACH_BYTE) * _EACH_BYTE >> _TOP_BYTE)
+    length = np.int64((before_end & _EACH_BYTE) * _EACH_BYTE >> _TOP_BYTE)
+    return part & before_end | first_end, int(length)
 
 
 @subkernel

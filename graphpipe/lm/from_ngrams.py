@@ -1,7 +1,7 @@
 """Turns n-grams into a back-off graph, with a state for each history that has a word of its own."""
 
 import math
-from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,11 @@ import numpy as np
 from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.prefetch import AHEAD, prefetch
-from graphpipe.kernels.trie import suffix_links
+from graphpipe.kernels.trie import history_spans, suffix_links
 from graphpipe.notes import warn
-from graphpipe.parallel import ordered_map, row_spans
+from graphpipe.parallel import for_each_span, row_spans
 from graphpipe.types.arrays import Floats, Ints, offsets_of
-from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, join_blocks
+from graphpipe.types.fst import ARC, EPSILON, NOT_FINAL, Fst
 from graphpipe.types.ngrams import ROOT, NgramModel, NgramTrie
 from graphpipe.types.symbols import MISSING, SENTENCE_END, SENTENCE_START, Symbols
 from graphpipe.units import counted
@@ -28,6 +28,7 @@ class Histories(NamedTuple):
     """How the n-grams of a model map to the states of its graph."""
 
     labels: Ints  # by word: its label, or EPSILON for one that gets no arc
+    word_faults: Ints  # by word: why its n-grams are left out, or _KEPT
     sentence_end: int  # the word that ends sentences
     links: Ints  # by node: its longest proper suffix
     left_out: Ints  # by node: why, or _KEPT
@@ -35,21 +36,16 @@ class Histories(NamedTuple):
     landing: Ints
     landing_cost: Floats
     nodes: Ints  # by state: its history
+    sizes: Ints  # by state: its number of arcs
 
 
 def ngrams_to_fst(model: NgramModel, words: Symbols) -> Fst:
     """Labels are ids in `words`, and n-grams with any other word are left out. Back-offs are epsilon arcs."""
     histories = plan_histories(model, words)
-    # Under a unigram model the start's history is past the end of first_child, and has no children.
-    first_child = partial(model.trie.first_child.take, mode="clip")
-    room = offsets_of(first_child(histories.nodes + 1) - first_child(histories.nodes) + 1)
-
-    def build(span: tuple[int, int]) -> Fst:
-        block = Fst.with_room(span[1] - span[0], int(room[span[1]] - room[span[0]]))
-        _write_states(span[0], model.trie, histories, block)
-        return block.filled(block.num_states)
-
-    fst = join_blocks(ordered_map(build, row_spans(room)), len(histories.nodes), int(room[-1]))
+    offsets = offsets_of(histories.sizes)
+    fst = Fst(offsets, np.empty(offsets[-1], ARC), np.empty(len(histories.nodes), np.float32))
+    if any(for_each_span(_write_states, row_spans(offsets), model.trie, histories, fst)):
+        fst = fst.keeping_arcs(fst.arcs["cost"] < np.inf)
     if count := int(np.count_nonzero(histories.left_out == _UNKNOWN)):
         text = f"{counted(count, 'n-gram')} left out for an {' or '.join(_UNSPOKEN_WORDS)} with no spelling"
         warn("lm", text, unknown_ngrams=count)
@@ -69,62 +65,89 @@ def plan_histories(model: NgramModel, words: Symbols) -> Histories:
     size = len(model.trie.backoff)
     histories = Histories(
         labels=np.maximum(labels, EPSILON),
+        word_faults=word_faults,
         sentence_end=end,
         links=suffix_links(model),
         left_out=np.zeros(len(model.trie.word), np.uint8),
         landing=np.empty(size, np.int32),
         landing_cost=np.empty(size, np.float32),
         nodes=np.empty(size + 1, np.int32),
+        sizes=np.empty(size + 1, np.int32),
     )
     histories.nodes[[START_STATE, UNIGRAM_STATE]] = start + 1, ROOT
-    return histories._replace(nodes=histories.nodes[: _choose_states(model.trie, histories, word_faults)])
+    histories.sizes[START_STATE] = 1  # under a unigram model it is no history, and only backs off
+    num_states = UNIGRAM_STATE + 1
+    for order in range(model.order):
+        spans = history_spans(model, order)
+        firsts = list(
+            accumulate(for_each_span(_count_arcs, spans, model.trie, histories), initial=num_states)
+        )
+        num_states = firsts.pop()
+        numbered = [(*span, first) for span, first in zip(spans, firsts, strict=True)]
+        for_each_span(_choose_states, numbered, model.trie, histories)
+    return histories._replace(nodes=histories.nodes[:num_states], sizes=histories.sizes[:num_states])
 
 
 @kernel
-def _choose_states(trie: NgramTrie, histories: Histories, word_faults: Ints) -> int:
-    """A history with nothing of its own to say is passed through, straight to where it backs off."""
-    num_states = UNIGRAM_STATE + 1
-    for node in range(len(trie.backoff)):
-        _prefetch_landing(histories, node)
-        has_words = False
+def _count_arcs(begin: int, end: int, trie: NgramTrie, histories: Histories) -> int:
+    """Returns how many new states these histories need. `landing` gets each one's number of arcs, or 0."""
+    num_states = 0
+    for node in range(begin, end):
+        has_words, num_arcs = False, int(node != ROOT)
         for child in range(trie.first_child[node], trie.first_child[node + 1]):
-            fault = word_faults[trie.word[child]]
+            word, fault = trie.word[child], histories.left_out[node]
             histories.left_out[child] = (
-                fault if fault > histories.left_out[node] else histories.left_out[node]
+                histories.word_faults[word] if histories.word_faults[word] > fault else fault
             )
-            has_words |= histories.left_out[child] == _KEPT and trie.cost[child] < math.inf
-        histories.landing_cost[node] = 0
-        if node == ROOT or node == histories.nodes[START_STATE]:
-            histories.landing[node] = UNIGRAM_STATE if node == ROOT else START_STATE
-        elif has_words:
-            histories.landing[node], histories.nodes[num_states] = num_states, node
-            num_states += 1
-        else:
-            histories.landing[node] = histories.landing[histories.links[node]]
-            histories.landing_cost[node] = trie.backoff[node] + histories.landing_cost[histories.links[node]]
+            is_kept = (histories.left_out[child] == _KEPT) & (trie.cost[child] < math.inf)
+            has_words |= is_kept
+            num_arcs += is_kept & (histories.labels[word] != EPSILON)
+        is_numbered = node == ROOT or node == histories.nodes[START_STATE]
+        histories.landing[node] = num_arcs * (has_words | is_numbered)
+        num_states += has_words & (not is_numbered)
     return num_states
 
 
 @kernel
-def _write_states(first_state: int, trie: NgramTrie, histories: Histories, block: Fst) -> None:
-    size = 0
-    for index in range(len(block.finals)):
-        history = histories.nodes[first_state + index]
+def _choose_states(begin: int, end: int, next_state: int, trie: NgramTrie, histories: Histories) -> None:
+    """A history with nothing of its own to say is passed through, straight to where it backs off."""
+    for node in range(begin, end):
+        _prefetch_landing(histories, node)
+        if node == ROOT or node == histories.nodes[START_STATE]:
+            state = UNIGRAM_STATE if node == ROOT else START_STATE
+        elif histories.landing[node]:
+            state, next_state = next_state, next_state + 1
+        else:
+            histories.landing[node] = histories.landing[histories.links[node]]
+            histories.landing_cost[node] = trie.backoff[node] + histories.landing_cost[histories.links[node]]
+            continue
+        histories.nodes[state], histories.sizes[state] = node, histories.landing[node]
+        histories.landing[node], histories.landing_cost[node] = state, 0
+
+
+@kernel
+def _write_states(begin: int, end: int, trie: NgramTrie, histories: Histories, fst: Fst) -> int:
+    """Returns how many arcs have an infinite cost, as where a back-off weight is zero."""
+    num_infinite = 0
+    for state in range(begin, end):
+        history, place = histories.nodes[state], fst.offsets[state]
         is_below_top = history < len(trie.backoff)
-        block.finals[index] = NOT_FINAL
+        fst.finals[state] = NOT_FINAL
         if history != ROOT:
             backoff = trie.backoff[history] if is_below_top else 0.0
-            size = _add_arc(block, size, histories, EPSILON, backoff, histories.links[history])
+            num_infinite += _write_arc(fst, place, histories, EPSILON, backoff, histories.links[history])
+            place += 1
         if is_below_top:
             for child in range(trie.first_child[history], trie.first_child[history + 1]):
                 _prefetch_landing(histories, child)
                 label = histories.labels[trie.word[child]]
                 if trie.word[child] == histories.sentence_end:
-                    block.finals[index] = trie.cost[child]
-                elif label != EPSILON:
+                    fst.finals[state] = trie.cost[child]
+                elif label != EPSILON and trie.cost[child] < math.inf:
                     after = child if child < len(trie.backoff) else histories.links[child]
-                    size = _add_arc(block, size, histories, label, trie.cost[child], after)
-        block.offsets[index + 1] = size
+                    num_infinite += _write_arc(fst, place, histories, label, trie.cost[child], after)
+                    place += 1
+    return num_infinite
 
 
 @subkernel
@@ -135,7 +158,7 @@ def _prefetch_landing(histories: Histories, node: int) -> None:
 
 
 @subkernel
-def _add_arc(block: Fst, size: int, histories: Histories, label: int, cost: float, after: int) -> int:
-    total = cost + histories.landing_cost[after]
-    set_arc(block.arcs, size, label, label, total, histories.landing[after])
-    return size + (total < math.inf)
+def _write_arc(fst: Fst, place: int, histories: Histories, label: int, cost: float, after: int) -> bool:
+    """Whether its cost is infinite."""
+    set_arc(fst.arcs, place, label, label, cost + histories.landing_cost[after], histories.landing[after])
+    return not fst.arcs[place].cost < math.inf

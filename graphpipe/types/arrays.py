@@ -67,11 +67,15 @@ class GrowingArray:
         return self._room[: self._size]
 
     def append(self, block: NDArray[Any]) -> None:
-        if self._size + len(block) > len(self._room):
-            items, self._room = self.items, np.empty(2 * (self._size + len(block)), self._room.dtype)
+        _copy(block, self.extend_by(len(block)))
+
+    def extend_by(self, count: int) -> NDArray[Any]:
+        """The new items, for the caller to fill before the array grows again."""
+        if self._size + count > len(self._room):
+            items, self._room = self.items, np.empty(2 * (self._size + count), self._room.dtype)
             _copy(items, self._room[: self._size])
-        _copy(block, self._room[self._size : self._size + len(block)])
-        self._size += len(block)
+        self._size += count
+        return self._room[self._size - count : self._size]
 
     def truncate(self, size: int) -> None:
         self._size = size

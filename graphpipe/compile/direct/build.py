@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from graphpipe.kernels.pair_table import PairTable
-from graphpipe.parallel import even_spans, for_each_span, ordered_map
+from graphpipe.parallel import even_spans, for_each_span, ordered_map, run_ahead
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import GrowingArray, check_id_range
 from graphpipe.types.fst import ARC, NOT_FINAL, Fst, join_blocks
@@ -44,7 +44,9 @@ def build_directly(grammar: Fst, lexicon: Lexicon) -> Fst:
                 np.arange(end - begin + 1), chain_arcs.items[begin:end], np.full(end - begin, NOT_FINAL)
             )
 
-    lg = join_blocks(blocks(), _STATES_PER_ARC * grammar.num_arcs, _ARCS_PER_ARC * grammar.num_arcs)
+    lg = join_blocks(
+        run_ahead(blocks()), _STATES_PER_ARC * grammar.num_arcs, _ARCS_PER_ARC * grammar.num_arcs
+    )
     first_chain = lg.num_states - len(chain_arcs)
     for_each_span(resolve_targets, even_spans(0, lg.num_arcs), lg.arcs, roots.items, first_chain)
     return lg

@@ -3,7 +3,9 @@
 import numpy as np
 
 from graphpipe.kernels.jit import kernel
+from graphpipe.kernels.search import lower_bound
 from graphpipe.kernels.sort import sort_rows
+from graphpipe.parallel import even_spans, for_each_span
 from graphpipe.types.arrays import GrowingArray, Ints, check_id_range
 from graphpipe.types.ngrams import NgramTrie
 
@@ -45,9 +47,10 @@ class TrieBuilder:
                 kept = column.items[start:][rows]
                 column.truncate(start)
                 column.append(kept)
-        child_ends = np.zeros(start - first_history, np.int32)
-        _find_child_ends(history, first_history, start, child_ends)
-        self._first_child.append(child_ends)
+        child_ends = self._first_child.extend_by(start - first_history)
+        for_each_span(
+            _find_child_ends, even_spans(0, len(child_ends)), history, first_history, start, child_ends
+        )
         self.order_starts.append(len(self._word))
 
     def finish(self) -> NgramTrie:
@@ -80,11 +83,14 @@ def _is_sorted(history: Ints, word: Ints) -> bool:
 
 
 @kernel
-def _find_child_ends(history: Ints, first_history: int, first_node: int, child_ends: Ints) -> None:
-    """`child_ends` comes in as zeros."""
-    for node in history:
+def _find_child_ends(
+    begin: int, end: int, history: Ints, first_history: int, first_node: int, child_ends: Ints
+) -> None:
+    row = lower_bound(history, 0, len(history), first_history + begin)
+    for index in range(begin, end):
+        child_ends[index] = 0
+    for node in history[row : lower_bound(history, row, len(history), first_history + end)]:
         child_ends[node - first_history] += 1
-    end = first_node
-    for index in range(len(child_ends)):
-        end += child_ends[index]
-        child_ends[index] = end
+    for index in range(begin, end):
+        row += child_ends[index]
+        child_ends[index] = first_node + row
