@@ -41,14 +41,17 @@ def build_tiny_graph() -> None:
     """It calls the kernels with the same types as any graph. With one arc, a column would be contiguous."""
     from graphpipe.compile.ctc.expand import expand
     from graphpipe.compile.direct.build import build_directly
-    from graphpipe.export.contract import Contract, checked
+    from graphpipe.compile.emptiness import accepts_tokens
+    from graphpipe.export.contract import Contract, checked, checked_epsilon_order
     from graphpipe.formats.openfst import write_vector_fst
     from graphpipe.types.fst import Fst, make_arcs
     from graphpipe.types.lexicon import Lexicon, Spellings
     from graphpipe.types.symbols import EPSILON_NAME, Symbols
 
     loop = Fst.from_arcs([0, 0], make_arcs(1, 1, [0, 1], 0), [0])
-    build_directly(loop, Lexicon(Symbols((EPSILON_NAME, "a")), Spellings.of([1], [[1]])))
+    lg = build_directly(loop, Lexicon(Symbols((EPSILON_NAME, "a")), Spellings.of([1], [[1]])))
+    accepts_tokens(lg)
+    checked_epsilon_order(lg)
     tlg = expand(loop, "standard", blank_label=2)
     write_vector_fst(BytesIO(), checked(tlg, Contract(columns=2, blank_label=2, num_outputs=2)))
 

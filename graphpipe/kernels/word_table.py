@@ -54,12 +54,11 @@ class WordTable(NamedTuple):
 @subkernel
 def scan_word(text: Bytes, begin: int) -> tuple[np.uint64, int]:
     """The key of the word at `begin`, and where it ends."""
-    key, length = word_part(text, begin)
-    end = begin + length
+    key, end, length = np.uint64(0), begin, PART_BYTES
     while length == PART_BYTES:
         part, length = word_part(text, end)
-        key, end = (mixed(key) + part) | _HASHED, end + length
-    return key, end
+        key, end = mixed(key) + part, end + length
+    return key | _HASHED * np.uint64(end - begin >= PART_BYTES), end
 
 
 @subkernel
