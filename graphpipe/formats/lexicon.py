@@ -11,7 +11,7 @@ import numpy as np
 from graphpipe.errors import InputError
 from graphpipe.kernels.jit import kernel
 from graphpipe.kernels.scanning import is_line_end, skip_blanks
-from graphpipe.kernels.word_table import WordTable, add_words, read_word
+from graphpipe.kernels.word_table import WordTable, read_word
 from graphpipe.types.arrays import Bytes, Flags, Ints
 from graphpipe.types.lexicon import Lexicon, Spellings
 from graphpipe.types.symbols import EPSILON_NAME, RESERVED_SYMBOL, Symbols
@@ -96,7 +96,7 @@ def _scan(text: str, token_names: list[str]) -> tuple[_Lines, str]:
     lines = _Lines(
         np.empty(count, np.int32), np.zeros(count + 1, np.int64), np.empty(len(content) // 2, np.int32)
     )
-    add_words(tokens, names)
+    tokens.add(names)
     _scan_lines(tokens, content, words, lines)
     return lines._replace(tokens=lines.tokens[: lines.offsets[-1]]), words.filled_text().tobytes().decode()
 

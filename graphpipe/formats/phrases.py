@@ -1,9 +1,7 @@
 """Lists of phrases, one a line or as a table: hotwords, and the entries of a slot."""
 
-import itertools
 import math
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from graphpipe.errors import InputError
+from graphpipe.kernels.scanning import LINE_FEED, is_separator
+from graphpipe.kernels.word_table import WordTable
 from graphpipe.letter_case import fold
+from graphpipe.parallel import even_spans
 from graphpipe.types.arrays import Floats, Ints
 from graphpipe.types.symbols import Symbols
 
@@ -263,10 +264,13 @@ def _refuse_other_fields(path: Path, text: str, numbers: Ints) -> None:
 
 
 def number_words(text: str) -> tuple[Symbols, Ints, Ints]:
-    fields = itertools.chain.from_iterable(line.split(" ") for line in text.split("\n")[:-1])
-    ids: dict[str, int] = defaultdict(itertools.count().__next__)
-    word_ids = np.fromiter(map(ids.__getitem__, fields), np.int32)
-    characters = np.frombuffer(text.encode(), np.uint8)
-    after_words = characters[(characters == ord(" ")) | (characters == ord("\n"))]
-    offsets = np.concatenate([[0], np.flatnonzero(after_words == ord("\n")) + 1])
-    return Symbols(tuple(ids)), offsets, word_ids
+    """The words of tidy lines, where each line's begin, and their ids."""
+    content = np.frombuffer(bytearray(text, "utf-8"), np.uint8)
+    bounds = np.append(0, np.flatnonzero(is_separator(content)) + 1)
+    table, word_ids = WordTable.empty(), np.empty(len(bounds) - 1, np.int32)
+    for begin, end in even_spans(0, len(word_ids)):
+        block = content[bounds[begin] : bounds[end]]
+        table = table.with_room(end - begin, len(block))
+        word_ids[begin:end] = table.add(block)
+    offsets = np.append(0, np.flatnonzero(content[bounds[1:] - 1] == LINE_FEED) + 1)
+    return Symbols(tuple(table.names())), offsets, word_ids

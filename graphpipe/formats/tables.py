@@ -127,15 +127,21 @@ def read_table(path: Path, text: str, columns: Columns, option: str) -> list[Row
         _refuse_unnamed_header(path, table, option)
     _check_widths(path, table, header, places, option)
     table = without_totals(path, table, columns.total, option)
-    rows = [_row(path, cells, places) for cells in table if list(map(fold, cells.cells)) != header]
+    rows = [_row(path, cells, places) for cells in table if not _repeats(header, cells.cells)]
     refuse_thousands(path, [(row.line, count) for row in table if (count := row.at(places[2]))])
     if empty := [str(row.line) for row in rows if not row.spoken]:
         note("list", f"{len(empty):,} rows have no phrase and are passed over: lines {examples(empty)}")
     return [row for row in rows if row.spoken]
 
 
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    return len(cells) == len(header) and fold(cells[0]) == header[0] and list(map(fold, cells)) == header
+
+
 def _tidy(cell: str) -> str:
-    return BLANKS.sub(" ", cell.replace("\xa0", " ")).strip(" ")
+    if "  " in cell or not cell.isprintable():
+        cell = BLANKS.sub(" ", cell.replace("\xa0", " "))
+    return cell.strip(" ")
 
 
 def _separator(text: str, names: list[str]) -> str:
@@ -163,7 +169,7 @@ def _parse(path: Path, text: str, separator: str) -> list[Cells]:
     table, line = [], 1
     try:
         for record in reader:
-            cells = [_tidy(field) for field in record]
+            cells = list(map(_tidy, record))
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (line == 1 and cells[0].startswith("sep=")):

@@ -1,5 +1,7 @@
 """Finds the separators in UTF-8 text. The text must end in a line end: that is what stops every scan."""
 
+from typing import Any
+
 import numpy as np
 
 from graphpipe.types.arrays import Bytes
@@ -18,7 +20,8 @@ def is_line_end(byte: int) -> bool:
 
 
 @subkernel
-def is_separator(byte: int) -> bool:
+def is_separator(byte: int | Bytes) -> Any:
+    """Python may call it on a whole text."""
     return (byte == SPACE) | (byte == TAB) | (byte == LINE_FEED) | (byte == RETURN)
 
 

@@ -41,8 +41,14 @@ class WordTable(NamedTuple):
         if self.size[0] + words <= len(self.slots) // 2 and len(text) + text_bytes <= len(self.text):
             return self
         larger = WordTable.empty(int(self.size[0] + words), 2 * (len(text) + text_bytes))
-        add_words(larger, text)
+        larger.add(text)
         return larger
+
+    def add(self, text: Bytes) -> Ints:
+        """The number of each word, where one separator follows each. There must be room for new ones."""
+        numbers = np.empty(np.count_nonzero(is_separator(text)), np.int32)
+        _add_words(self, text, numbers)
+        return numbers
 
     def filled_text(self) -> Bytes:
         return self.text[: self.text_size[0]]
@@ -116,8 +122,7 @@ def _is_same_word(known: Bytes, offset: int, text: Bytes, begin: int) -> bool:
 
 
 @kernel
-def add_words(table: WordTable, text: Bytes) -> None:
-    """`text` has a line end after each word."""
-    position = 0
-    while position < len(text):
-        position = read_word(table, text, position, True)[1] + 1
+def _add_words(table: WordTable, text: Bytes, numbers: Ints) -> None:
+    end = -1
+    for index in range(len(numbers)):
+        numbers[index], end = read_word(table, text, end + 1, True)

@@ -56,7 +56,9 @@ def ngrams_to_fst(model: NgramModel, words: Symbols) -> Fst:
 
 def plan_histories(model: NgramModel, words: Symbols) -> Histories:
     start, end = model.words.lookup([SENTENCE_START, SENTENCE_END]).tolist()
-    labels = words.lookup(model.words.names)
+    # This way round, because the model's words have been indexed already.
+    own_ids, labels = model.words.lookup(words.names), np.full(len(model.words), MISSING, np.int32)
+    labels[own_ids[own_ids != MISSING]] = np.flatnonzero(own_ids != MISSING)
     labels[labels == EPSILON] = MISSING
     labels[[start, end]] = EPSILON
     word_faults = np.zeros(len(labels), np.uint8)

@@ -46,4 +46,7 @@ class Symbols:
 
     def extended(self, names: Iterable[str]) -> "Symbols":
         """These symbols, and after them those of `names` that are new."""
-        return Symbols(tuple(dict.fromkeys((*self.names, *names))))
+        new = dict.fromkeys(names)
+        for known in filter(new.__contains__, self.names):
+            del new[known]
+        return Symbols((*self.names, *new))

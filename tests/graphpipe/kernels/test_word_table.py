@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from graphpipe.formats.arpa.read import read_arpa
-from graphpipe.kernels.word_table import SCANNED_WORD, WordTable, add_words, number_words
+from graphpipe.kernels.word_table import SCANNED_WORD, WordTable, number_words
 
 pytestmark = pytest.mark.bounds
 # Bytes beside the separators' own, with and without the top bit; and 1, which marks the end of a part.
@@ -25,8 +25,9 @@ def test_the_table_keeps_each_distinct_word_once(seed):
     words = [rng.choice(stems)[: rng.randint(0, 25)] + bytes([rng.choice(ODD_BYTES)]) for _ in range(2000)]
     text = b"".join(word + bytes([rng.choice(b" \t\r\n")]) for word in words) + b"a\n"
     table = WordTable.empty(len(words), len(text))
-    add_words(table, as_array(text))
-    assert table.filled_text().tobytes().split(b"\n")[:-1] == list(dict.fromkeys([*words, b"a"]))
+    numbers, distinct = table.add(as_array(text)), list(dict.fromkeys([*words, b"a"]))
+    assert table.filled_text().tobytes().split(b"\n")[:-1] == distinct
+    assert [distinct[number] for number in numbers] == [*words, b"a"]
 
 
 def test_long_words_with_one_key_stay_apart():
