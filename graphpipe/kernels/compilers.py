@@ -1,7 +1,8 @@
-"""Numba's compiler without the passes that our kernels gain nothing from.
+"""Numba's compiler, without two things that our kernels gain nothing from.
 
 Numba optimizes each function, then each module, and makes machine code of it; and does all of that again
-wherever the function is inlined. Here it happens once, for a whole kernel.
+wherever the function is inlined. Here it happens once, for a whole kernel. It also tests each index for being
+negative.
 """
 
 from typing import Any
@@ -34,7 +35,7 @@ class _SubkernelLibrary(_KernelLibrary):
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _UnsignedIndexes(FunctionPass):
-    """Numba tests each signed index for being negative. Here only a constant may count from the end."""
+    """A constant index is another kind of node, and so still counts from the end."""
 
     _name = "graphpipe_unsigned_indexes"
 

@@ -17,7 +17,6 @@ _MARKER = re.compile(rb"\\(?:(data\\)|(\d{1,9})-grams:|end\\)[ \t]*(?=[\r\n])", 
 # IRSTLM's own forms. They have ARPA's layout, but scores that are not yet interpolated, or are quantized.
 _IRSTLM = re.compile(rb"\s*([iq]ARPA)\s")
 MAX_LINE_BYTES = 1 << 20
-_BLOCK_BYTES = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def _line_blocks(path: Path) -> Iterator[tuple[int, bytearray]]:
     """Each block's offset in the text, and its bytes, the last of which is a line end."""
     with open_bytes(path) as file:
         offset, rest = 0, bytearray(file.read(len(BOM_UTF8)).removeprefix(BOM_UTF8))
-        while chunk := file.read(_BLOCK_BYTES):
+        while chunk := file.read(MAX_LINE_BYTES // 2):
             block = rest + chunk
             line_feed = block.rfind(b"\n")
             # A final return waits for the next block, which may begin with its line feed.
