@@ -14,8 +14,7 @@ from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
-# An exception crashes the first inside a callback, and leaves the second with a thread that it does not join.
-_FRAGILE_MODULES = ("llvmlite.binding", "concurrent.futures.thread")
+_FRAGILE_CALLS = ("llvmlite.binding", "concurrent.futures.thread:submit")
 
 
 @contextmanager
@@ -68,8 +67,10 @@ def signal_handler(number: int, handler: Any) -> Iterator[None]:
 
 
 def _is_fragile(frame: FrameType | None) -> bool:
-    modules = (each.f_globals.get("__name__", "") for each, _ in walk_stack(frame))
-    return any(module.startswith(_FRAGILE_MODULES) for module in modules)
+    """An exception here would crash LLVM's callback, leave a new thread unjoined, or leave a lock held."""
+    places = [f"{each.f_globals.get('__name__')}:{each.f_code.co_name}" for each, _ in walk_stack(frame)]
+    holds_lock = places[0].startswith("threading:") and "wait" not in places[0] and "join" not in places[0]
+    return holds_lock or any(place.startswith(_FRAGILE_CALLS) for place in places)
 
 
 def _exception_for(number: int) -> BaseException:

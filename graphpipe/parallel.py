@@ -2,11 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar, copy_context
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -56,17 +56,17 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> It
             yield pending.popleft().result()
 
 
-def run_ahead(items: Iterable[Item]) -> Iterator[Item]:
+def run_ahead(items: Generator[Item, None, None]) -> Iterator[Item]:
     """For items that must be made in order: a thread makes the next ones while the reader uses this one."""
     if thread_count() == 1:
         yield from items
         return
-    wrapped, context = ([item] for item in items), copy_context()
+    context = copy_context()
 
     def fetch() -> list[Item]:
-        return context.run(lambda: next(wrapped, []))
+        return context.run(lambda: list(islice(items, 1)))
 
-    with ThreadPoolExecutor(1) as thread:
+    with closing(items), ThreadPoolExecutor(1) as thread:
         pending = deque(thread.submit(fetch) for _ in range(2))
         while fetched := pending.popleft().result():
             pending.append(thread.submit(fetch))

@@ -33,9 +33,14 @@ def dispatch(words: list[str]) -> int:
         ProcessPoolExecutor(thread_count(), multiprocessing.get_context("spawn")) as workers,
         progress_bar("kernels", len(lines), "signature") as advance,
     ):
-        for path in workers.map(compile_kernel, lines):
-            _let_all(path, _READABLE)
-            advance(1)
+        try:
+            for path in workers.map(compile_kernel, lines):
+                _let_all(path, _READABLE)
+                advance(1)
+        except BaseException:
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            raise
     kernels = counted(len({json.loads(line)[0] for line in lines}), "kernel")
     processor = "this processor" if options.native else "any processor of this architecture"
     print(f"{kernels} compiled for {processor}, in {base / SUBFOLDER}")

@@ -13,7 +13,7 @@ import numpy as np
 
 from graphpipe.errors import ConfigError, InputError
 
-from .phrases import RESERVED, PhraseList, number_words, read_phrases
+from .phrases import RESERVED, PhraseList, number_phrases, read_phrases
 from .tables import BLANKS, layout_of
 
 GivenList = Iterable[str | Mapping[str, Any]] | Mapping[str, Any] | os.PathLike[str]
@@ -47,7 +47,7 @@ class Entries:
     def phrases(self) -> PhraseList:
         text, lines = "".join(f"{text}\n" for text in self.texts), np.arange(len(self.texts)) + 1
         written = self.written if any(self.written) else ()
-        return PhraseList(*number_words(text), np.array(self.weights, float), lines, written)
+        return PhraseList(*number_phrases(text), np.array(self.weights, float), lines, written)
 
 
 def is_table(given: Any) -> bool:

@@ -136,7 +136,7 @@ def _of_rows(path: Path, rows: list[Row]) -> PhraseList:
 def _numbered(path: Path, phrases: Sequence[str], weights: Floats, numbers: Ints) -> PhraseList:
     text = _tidy("\n".join(phrases).replace("\t", " "))
     _refuse_other_fields(path, text, numbers)
-    return PhraseList(*number_words(text if phrases else ""), weights, numbers)
+    return PhraseList(*number_phrases(text if phrases else ""), weights, numbers)
 
 
 def _is_nemo_list(text: str) -> bool:
@@ -263,7 +263,7 @@ def _refuse_other_fields(path: Path, text: str, numbers: Ints) -> None:
         )
 
 
-def number_words(text: str) -> tuple[Symbols, Ints, Ints]:
+def number_phrases(text: str) -> tuple[Symbols, Ints, Ints]:
     """The words of tidy lines, where each line's begin, and their ids."""
     content = np.frombuffer(bytearray(text, "utf-8"), np.uint8)
     bounds = np.append(0, np.flatnonzero(is_separator(content)) + 1)

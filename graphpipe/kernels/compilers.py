@@ -12,6 +12,7 @@ from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import find_const, get_definition, guard
 from numba.core.typed_passes import NoPythonSupportedFeatureValidation
 
 
@@ -35,7 +36,7 @@ class _SubkernelLibrary(_KernelLibrary):
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _UnsignedIndexes(FunctionPass):
-    """A constant index is another kind of node, and so still counts from the end."""
+    """Only a constant index still counts from the end."""
 
     _name = "graphpipe_unsigned_indexes"
 
@@ -47,9 +48,17 @@ class _UnsignedIndexes(FunctionPass):
             is_indexing = isinstance(node, ir.SetItem) or getattr(node, "op", None) == "getitem"
             if is_indexing and isinstance(signature.args[0], types.Array):
                 array, index, *value = signature.args
-                del state.calltypes[node]
-                state.calltypes[node] = signature.replace(args=(array, _unsigned(index), *value))
+                if not _has_negative_constant(state.func_ir, node.index):
+                    del state.calltypes[node]
+                    state.calltypes[node] = signature.replace(args=(array, _unsigned(index), *value))
         return True
+
+
+def _has_negative_constant(function: Any, index: Any) -> bool:
+    definition = guard(get_definition, function, index)
+    items = definition.items if getattr(definition, "op", None) == "build_tuple" else [index]
+    constants = [guard(find_const, function, item) for item in items]
+    return any(isinstance(constant, int) and constant < 0 for constant in constants)
 
 
 def _unsigned(index: Any) -> Any:

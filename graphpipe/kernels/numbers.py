@@ -12,7 +12,8 @@ from .scanning import is_separator
 _PLUS, _MINUS, _POINT, _ZERO, _LETTER_E = b"+-.0e"
 _LOWER_CASE_BIT = 32
 _INFINITY = np.frombuffer(b"infinity", np.uint8)
-_POWERS_OF_TEN = 10.0 ** np.arange(301)
+_MAX_POWER = 300
+_POWERS_OF_TEN = 10.0 ** np.arange(_MAX_POWER + 1)
 
 
 @subkernel
@@ -34,9 +35,7 @@ def read_number(text: Bytes, begin: int) -> tuple[float, int]:
         value = value if position > start else math.nan
     if not is_separator(text[position]):
         return math.nan, position
-    scale = _POWERS_OF_TEN[
-        int(abs(exponent)) if abs(exponent) < len(_POWERS_OF_TEN) else len(_POWERS_OF_TEN) - 1
-    ]
+    scale = _POWERS_OF_TEN[int(abs(exponent)) if abs(exponent) < _MAX_POWER else _MAX_POWER]
     return sign * (value / scale if exponent < 0 else value * scale), position
 
 

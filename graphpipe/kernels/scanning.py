@@ -39,10 +39,7 @@ def word_part(text: Bytes, begin: int) -> tuple[np.uint64, int]:
     All are tested at once: a loop would mispredict where each word ends.
     """
     part = _bytes_at(text, begin)
-    ends = _zero_bytes(part ^ _EACH_BYTE * np.uint64(SPACE)) | _zero_bytes(part ^ _EACH_BYTE * np.uint64(TAB))
-    ends |= _zero_bytes(part ^ _EACH_BYTE * np.uint64(LINE_FEED)) | _zero_bytes(
-        part ^ _EACH_BYTE * np.uint64(RETURN)
-    )
+    ends = _find(part, SPACE) | _find(part, TAB) | _find(part, LINE_FEED) | _find(part, RETURN)
     first_end = ends & (~ends + _ONE)
     before_end = first_end - _ONE
     length = np.int64((before_end & _EACH_BYTE) * _EACH_BYTE >> _TOP_BYTE)
@@ -60,9 +57,10 @@ def is_repeated(text: Bytes, earlier: int, begin: int, length: int) -> bool:
 
 
 @subkernel
-def _zero_bytes(part: np.uint64) -> np.uint64:
-    """A 1 in the lowest byte that is zero, and none below it."""
-    return ((part - _EACH_BYTE) & ~part) >> _TOP_BIT & _EACH_BYTE
+def _find(part: np.uint64, byte: int) -> np.uint64:
+    """A 1 in the lowest byte that equals this one, and none below it."""
+    differences = part ^ _EACH_BYTE * np.uint64(byte)
+    return ((differences - _EACH_BYTE) & ~differences) >> _TOP_BIT & _EACH_BYTE
 
 
 @subkernel

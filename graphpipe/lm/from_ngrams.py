@@ -33,7 +33,7 @@ class Histories(NamedTuple):
     links: Ints  # by node: its longest proper suffix
     left_out: Ints  # by node: why, or _KEPT
     # By node below the top order: the state that stands for it, and the back-offs paid on the way there.
-    landing: Ints
+    landing: Ints  # until the states are chosen: its number of arcs, or 0 if it needs no state
     landing_cost: Floats
     nodes: Ints  # by state: its history
     sizes: Ints  # by state: its number of arcs
@@ -92,18 +92,15 @@ def plan_histories(model: NgramModel, words: Symbols) -> Histories:
 
 @kernel
 def _count_arcs(begin: int, end: int, trie: NgramTrie, histories: Histories) -> int:
-    """Returns how many new states these histories need. `landing` gets each one's number of arcs, or 0."""
+    """Returns how many new states these histories need."""
     num_states = 0
     for node in range(begin, end):
         has_words, num_arcs = False, int(node != ROOT)
         for child in range(trie.first_child[node], trie.first_child[node + 1]):
-            word, fault = trie.word[child], histories.left_out[node]
-            histories.left_out[child] = (
-                histories.word_faults[word] if histories.word_faults[word] > fault else fault
-            )
-            is_kept = (histories.left_out[child] == _KEPT) & (trie.cost[child] < math.inf)
-            has_words |= is_kept
-            num_arcs += is_kept & (histories.labels[word] != EPSILON)
+            own, inherited = histories.word_faults[trie.word[child]], histories.left_out[node]
+            histories.left_out[child] = own if own > inherited else inherited
+            has_words |= _can_occur(trie, histories, child)
+            num_arcs += _has_arc(trie, histories, child)
         is_numbered = node == ROOT or node == histories.nodes[START_STATE]
         histories.landing[node] = num_arcs * (has_words | is_numbered)
         num_states += has_words & (not is_numbered)
@@ -142,14 +139,24 @@ def _write_states(begin: int, end: int, trie: NgramTrie, histories: Histories, f
         if is_below_top:
             for child in range(trie.first_child[history], trie.first_child[history + 1]):
                 _prefetch_landing(histories, child)
-                label = histories.labels[trie.word[child]]
                 if trie.word[child] == histories.sentence_end:
                     fst.finals[state] = trie.cost[child]
-                elif label != EPSILON and trie.cost[child] < math.inf:
+                elif _has_arc(trie, histories, child):
+                    label = histories.labels[trie.word[child]]
                     after = child if child < len(trie.backoff) else histories.links[child]
                     num_infinite += _write_arc(fst, place, histories, label, trie.cost[child], after)
                     place += 1
     return num_infinite
+
+
+@subkernel
+def _can_occur(trie: NgramTrie, histories: Histories, node: int) -> bool:
+    return (histories.left_out[node] == _KEPT) & (trie.cost[node] < math.inf)
+
+
+@subkernel
+def _has_arc(trie: NgramTrie, histories: Histories, node: int) -> bool:
+    return _can_occur(trie, histories, node) & (histories.labels[trie.word[node]] != EPSILON)
 
 
 @subkernel

@@ -82,6 +82,7 @@ def _prepare(pipe: Connection) -> None:
             os.kill(os.getpid(), signal.SIGTERM)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # even if the sweep ignores it
     threading.Thread(target=stop_with_sweep, daemon=True).start()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     os.dup2(2, 1)  # the sweep's standard output is for its table

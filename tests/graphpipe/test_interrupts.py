@@ -10,8 +10,10 @@ PROGRAM = """
 import signal, sys, time
 from graphpipe.cli import commands, main
 
+NUMBER = {number}
+
 def signalled(*_):
-    signal.raise_signal({number})
+    signal.raise_signal(NUMBER)
 
 def dispatch(words):
     try:
@@ -34,6 +36,11 @@ try:
 except BaseException:
     raise main.GraphpipeError("no such key")""",
     "in a finalizer": "type('Garbage', (), {'__del__': signalled})()",
+    "in the wait for a thread that hangs": """
+import concurrent.futures, threading
+main_thread = threading.get_ident()
+with concurrent.futures.ThreadPoolExecutor(1) as pool:
+    pool.submit(lambda: (time.sleep(0.3), signal.pthread_kill(main_thread, NUMBER), time.sleep(600)))""",
     "in a callback of LLVM": """
 import llvmlite.binding as llvm
 llvm.initialize_native_target(), llvm.initialize_native_asmprinter()
@@ -50,6 +57,7 @@ def run(place, number, at_start=signal.SIG_DFL):
         [sys.executable, "-P", "-c", PROGRAM.format(number=int(number), body=body)],
         capture_output=True,
         text=True,
+        timeout=120,
         preexec_fn=lambda: signal.signal(signal.SIGINT, at_start),
     )
 

@@ -1,6 +1,6 @@
 """Joins the trees and the chains into LG."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from functools import partial
 
 import numpy as np
@@ -27,7 +27,7 @@ def build_directly(grammar: Fst, lexicon: Lexicon) -> Fst:
     roots = GrowingArray(np.int32, room=grammar.num_states)
     chain_arcs = GrowingArray(ARC, room=grammar.num_arcs)
 
-    def blocks() -> Iterator[Fst]:
+    def blocks() -> Generator[Fst, None, None]:
         chains, num_nodes = PairTable.empty(grammar.num_states), 0
         grown = ordered_map(partial(grow_trees, dictionary=dictionary), grammar.stream().blocks())
         for trees, tokens in with_progress(grown, "spelling G"):

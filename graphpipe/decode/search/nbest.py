@@ -159,7 +159,5 @@ def _write_paths(
 @subkernel
 def _reverse_nodes(steps: Records) -> None:
     for place in range(len(steps) // 2):
-        steps[place].node, steps[len(steps) - 1 - place].node = (
-            steps[len(steps) - 1 - place].node,
-            steps[place].node,
-        )
+        early, late = steps[place], steps[len(steps) - 1 - place]
+        early.node, late.node = late.node, early.node

@@ -25,7 +25,7 @@ _LARGEST_SCORE = 1e30
 
 
 class Rows(NamedTuple):
-    history: Ints
+    history: Ints  # a node; until those are found, _NEW_HISTORY or _SAME_HISTORY
     word: Ints
     cost: Floats
     backoff: Floats
@@ -81,11 +81,8 @@ def _scan_lines(text: Bytes, order: int, rows: Rows, words: Records) -> tuple[in
             return row, count, BAD_SCORE, position
         position = skip_blanks(text, end)
         if row and is_repeated(text, history, position, history_bytes):
-            rows.history[row], unread, position = (
-                _SAME_HISTORY,
-                1,
-                skip_blanks(text, position + history_bytes),
-            )
+            rows.history[row], unread = _SAME_HISTORY, 1
+            position = skip_blanks(text, position + history_bytes)
         else:
             rows.history[row], unread = _NEW_HISTORY, order
         for _ in range(unread):

@@ -78,7 +78,7 @@ def _line_blocks(path: Path) -> Iterator[tuple[int, bytearray]]:
     """Each block's offset in the text, and its bytes, the last of which is a line end."""
     with open_bytes(path) as file:
         offset, rest = 0, bytearray(file.read(len(BOM_UTF8)).removeprefix(BOM_UTF8))
-        while chunk := file.read(MAX_LINE_BYTES // 2):
+        while chunk := file.read(MAX_LINE_BYTES // 2):  # a block and its rows then fit the CPU's cache
             block = rest + chunk
             line_feed = block.rfind(b"\n")
             # A final return waits for the next block, which may begin with its line feed.

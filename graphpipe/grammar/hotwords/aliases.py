@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphpipe.formats.phrases import PhraseList, number_words
+from graphpipe.formats.phrases import PhraseList, number_phrases
 from graphpipe.lang.speller import Speller
 from graphpipe.lang.transliterate import spelled_in_a_row
 from graphpipe.types.arrays import Ints
@@ -24,7 +24,7 @@ def with_aliases(phrases: PhraseList) -> PhraseList:
     for row, (spoken, written) in enumerate(zip(texts, phrases.written, strict=True)):
         if written not in ("", spoken) and not phrases.weights[row] < 0:
             texts[row] = spoken.replace(" ", SPACE) + _WRITTEN_AS + written_labels(written, 1)[0]
-    words, offsets, word_ids = number_words("".join(f"{text}\n" for text in texts))
+    words, offsets, word_ids = number_phrases("".join(f"{text}\n" for text in texts))
     return replace(phrases, words=words, offsets=offsets, word_ids=word_ids)
 
 
