@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -86,6 +87,7 @@ def _prepare(pipe: Connection) -> None:
     threading.Thread(target=stop_with_sweep, daemon=True).start()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     os.dup2(2, 1)  # the sweep's standard output is for its table
+    sys.stdout = sys.stderr  # which holds no line back, to be lost when the worker is stopped
     log.setLevel(logging.DEBUG)
     known_keys()  # imports the stages, while the sweep still composes its jobs
 

@@ -82,7 +82,8 @@ def test_a_killed_job_costs_neither_the_others_nor_the_table(cli, tmp_path, laun
 
 def test_a_jobs_warnings_and_bugs_reach_the_sweep(cli, tmp_path):
     words = [EXECUTABLE, "-m", *SAMPLE, "fault=bug,exit,warn", "out=out"]
-    done = subprocess.run(words, env=environment_with_faults(tmp_path), capture_output=True, text=True)
+    environment = environment_with_faults(tmp_path) | {"PYTHONUNBUFFERED": ""}
+    done = subprocess.run(words, env=environment, capture_output=True, text=True)
     assert all(text in done.stderr for text in ("faulty_plugin.py", "a warning", "a stray print"))
     errors = [row["error"] for row in rows_in(tmp_path / "out")]
     assert errors == ["KeyError('a bug')", "Its process was ended before the job was done.", ""]
