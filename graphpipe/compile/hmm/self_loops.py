@@ -16,7 +16,7 @@ from graphpipe.kernels.arcs import set_arc
 from graphpipe.kernels.jit import kernel, subkernel
 from graphpipe.kernels.prefetch import AHEAD, prefetch
 from graphpipe.kernels.search import lower_bound
-from graphpipe.parallel import ordered_map, row_spans
+from graphpipe.parallel import for_each_span, ordered_map, row_spans
 from graphpipe.progress import with_progress
 from graphpipe.types.arrays import Flags, Floats, Ints, check_id_range
 from graphpipe.types.fst import EPSILON, NOT_FINAL, Fst, FstStream
@@ -49,7 +49,7 @@ def add_self_loops(fst: Fst, transitions: Transitions, scale: float) -> FstStrea
     )
     _mark_epsilon_targets(plan)
     spans = row_spans(fst.offsets)
-    max_arcs = list(ordered_map(lambda span: _count_copies(*span, plan), spans))
+    max_arcs = for_each_span(_count_copies, spans, plan)
     check_id_range(int(plan.first_copies.sum(dtype=np.int64)), "states of HCLG")
     np.cumsum(plan.first_copies, dtype=np.int32, out=plan.first_copies)
 
